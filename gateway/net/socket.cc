@@ -26,6 +26,8 @@ constexpr size_t kDirectWrite = size_t{8} * 1024;
 
 // Below this, two copies cost less than the trip through a pipe.
 constexpr size_t kLeastPiped = size_t{32} * 1024;
+// Enough for a small message, and little of a large body that could have been piped.
+constexpr size_t kOpeningRead = size_t{8} * 1024;
 
 iovec as_iovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
@@ -156,7 +158,8 @@ void Socket::read_input() {
 }
 
 ssize_t Socket::receive_once() {
-  const std::span<char> space = loop().read_space();
+  std::span<char> space = loop().read_space();
+  if (!tls_ && handler_.awaits_new_message()) space = space.first(kOpeningRead);
   const ssize_t count = receive_bytes(fd_.get(), space);
   if (count <= 0) return count;
   const auto size = static_cast<size_t>(count);
@@ -272,7 +275,7 @@ size_t Socket::pipe_room(size_t wanted) const {
 }
 
 void Socket::write(Pipe& pipe) {
-  flush_now();
+  send_output(MSG_MORE);
   if (writable_ && error_ == 0) {
     const ssize_t count = pipe.pour_into(fd_.get());
     if (count > 0) bytes_sent_ += static_cast<uint64_t>(count);

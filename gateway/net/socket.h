@@ -28,6 +28,8 @@ class SocketHandler {
   // follows the latter, with nothing.
   virtual size_t pipeable_input() const { return 0; }
   virtual void on_piped_input(Pipe& /*pipe*/) {}
+  // Whether the next bytes begin a message, most of which may then turn out to be pipeable.
+  virtual bool awaits_new_message() const { return false; }
   // The peer will send no more. It may still be reading.
   virtual void on_input_end() = 0;
   // All output has gone to the system, after congestion or notify_when_flushed().

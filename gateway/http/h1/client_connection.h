@@ -55,6 +55,7 @@ class ClientConnection final : public ListNode<ClientConnection>, ClientStream, 
   size_t on_input(std::string_view bytes) override;
   size_t pipeable_input() const override;
   void on_piped_input(net::Pipe& pipe) override;
+  bool awaits_new_message() const override { return state_ == State::kHead && !answer_began_; }
   void on_input_end() override;
   void on_flushed() override;
   void on_broken(int error) override;

@@ -70,6 +70,9 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   size_t on_input(std::string_view bytes) override;
   size_t pipeable_input() const override;
   void on_piped_input(net::Pipe& pipe) override;
+  bool awaits_new_message() const override {
+    return state_ == State::kFresh || state_ == State::kIdle;
+  }
   void on_input_end() override;
   void on_flushed() override;
   void on_broken(int error) override;

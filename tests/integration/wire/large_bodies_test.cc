@@ -40,6 +40,20 @@ struct LargeBodies : GatewayTest {
   static constexpr int kTries = 100;
 };
 
+// The first read of a message is a short one, and no later packet announces what it leaves.
+TEST_F(LargeBodies, AMessageThatEndsAtOrJustPastItsFirstReadIsWhole) {
+  start_proxy_to("scripted");
+  Dialogue dialogue = begin(request("GET", "/"));
+  dialogue.server.send(response(204));
+  dialogue.client.read_message();
+  for (size_t size = 8100; size <= 8200; ++size) {
+    const std::string body = noise(size);
+    dialogue.client.send(request("PUT", "/", {}, body));
+    ASSERT_EQ(dialogue.server.answer(response(200, body)).body, body);
+    ASSERT_EQ(dialogue.client.read_message().body, body);
+  }
+}
+
 TEST_F(LargeBodies, ConcurrentOnesArriveWholeAndTheirConnectionsGoOn) {
   start_proxy_to("echo");
   std::vector<std::future<bool>> clients;

@@ -40,18 +40,24 @@ struct LargeBodies : GatewayTest {
   static constexpr int kTries = 100;
 };
 
-// The first read of a message is a short one, and no later packet announces what it leaves.
+// After a large body, the first read of a message is a short one, and no later packet announces
+// what it leaves.
 TEST_F(LargeBodies, AMessageThatEndsAtOrJustPastItsFirstReadIsWhole) {
-  start_proxy_to("scripted");
-  Dialogue dialogue = begin(request("GET", "/"));
-  dialogue.server.send(response(204));
-  dialogue.client.read_message();
-  for (size_t size = 8100; size <= 8200; ++size) {
+  start_proxy_to("echo");
+  Connection client = gateway.connect();
+  ASSERT_EQ(client.ask("PUT", "/", {}, noise(1'000'000)).status, 200);
+  for (size_t size = 8000; size <= 8200; ++size) {
     const std::string body = noise(size);
-    dialogue.client.send(request("PUT", "/", {}, body));
-    ASSERT_EQ(dialogue.server.answer(response(200, body)).body, body);
-    ASSERT_EQ(dialogue.client.read_message().body, body);
+    ASSERT_EQ(client.ask("PUT", "/", {}, body).body, body);
   }
+}
+
+TEST_F(LargeBodies, AFaultFarIntoAChunkedBodyIsNotHiddenByAnInlineAnswer) {
+  gateway.start("[[route]]\npath = '/'\nrespond = { body = 'fine' }");
+  Connection client = gateway.connect();
+  client.send(request("POST", "/", {"Transfer-Encoding: chunked"}) + chunk(noise(20'000)) +
+              "ZZ\r\n");
+  EXPECT_THAT(client.read_message(), is_problem(400));
 }
 
 TEST_F(LargeBodies, ConcurrentOnesArriveWholeAndTheirConnectionsGoOn) {

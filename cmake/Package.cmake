@@ -3,15 +3,23 @@
 
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
+include(PublicHeaders)
+
+# waypost_install_headers(COMPONENT HEADER...)
+function(waypost_install_headers component)
+  foreach(header ${ARGN})
+    cmake_path(GET header PARENT_PATH folder)
+    install(FILES "${PROJECT_SOURCE_DIR}/gateway/${header}"
+            DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/waypost/${folder}" COMPONENT ${component})
+  endforeach()
+endfunction()
 
 foreach(layer ${WAYPOST_MATCHER_LAYERS})
   install(TARGETS waypost_${layer} EXPORT waypost-targets
           ARCHIVE COMPONENT matcher
           INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-  file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/gateway/${layer}/*.h")
-  install(FILES ${headers} DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/waypost/${layer}"
-          COMPONENT matcher)
 endforeach()
+waypost_install_headers(matcher ${WAYPOST_MATCHER_HEADERS})
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/waypost")
 install(EXPORT waypost-targets NAMESPACE waypost:: DESTINATION "${package_folder}" COMPONENT matcher)
@@ -33,15 +41,11 @@ if(NOT WAYPOST_MATCHER_ONLY)
           INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
   install(EXPORT waypost-plugin-targets NAMESPACE waypost:: DESTINATION "${package_folder}"
           COMPONENT plugin)
-  foreach(header ${WAYPOST_PUBLIC_HEADERS})
-    cmake_path(GET header PARENT_PATH folder)
-    install(FILES "${PROJECT_SOURCE_DIR}/gateway/${header}"
-            DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/waypost/${folder}" COMPONENT plugin)
-  endforeach()
+  waypost_install_headers(plugin ${WAYPOST_PLUGIN_HEADERS})
 endif()
 
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/waypost-config-version.cmake"
-                                 COMPATIBILITY SameMinorVersion)
+                                 COMPATIBILITY AnyNewerVersion)
 foreach(component ${components})
   install(FILES "${CMAKE_CURRENT_LIST_DIR}/waypost-config.cmake"
                 "${PROJECT_BINARY_DIR}/waypost-config-version.cmake"

@@ -2,10 +2,6 @@
 # as waypost::plugin), and the symbols that they declare, from the executable.
 
 set(gateway "${PROJECT_SOURCE_DIR}/gateway")
-file(GLOB WAYPOST_PUBLIC_HEADERS CONFIGURE_DEPENDS RELATIVE "${gateway}"
-     "${gateway}/base/*.h" "${gateway}/http/*.h" "${gateway}/routing/*.h" "${gateway}/plugin/*.h")
-list(APPEND WAYPOST_PUBLIC_HEADERS net/address.h config/diagnostics.h config/plugin_type.h
-     config/reader.h config/respond.h config/wording.h)
 
 # The linker's patterns for the classes and functions that a header declares. Each of those starts
 # in the first column, where clang-format puts it.
@@ -38,8 +34,9 @@ function(waypost_symbol_patterns header result)
 endfunction()
 
 set(public_root "${PROJECT_BINARY_DIR}/include/public")
+file(REMOVE_RECURSE "${public_root}")
 set(exported "")
-foreach(header ${WAYPOST_PUBLIC_HEADERS})
+foreach(header ${WAYPOST_PLUGIN_HEADERS})
   cmake_path(GET header PARENT_PATH folder)
   file(MAKE_DIRECTORY "${public_root}/waypost/${folder}")
   file(CREATE_LINK "${gateway}/${header}" "${public_root}/waypost/${header}" SYMBOLIC)

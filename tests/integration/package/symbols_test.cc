@@ -55,5 +55,25 @@ TEST(Symbols, TheGatewayExportsWhatThePublicHeadersDeclareAndNoMore) {
   }
 }
 
+TEST(PublicHeaders, AreAllThatTheyAndTheBuiltInPluginsInclude) {
+  const std::filesystem::path published = WAYPOST_BINARY_DIR "/include/public";
+  const std::string directive = "#include \"";
+  size_t includes = 0;
+  for (const std::filesystem::path& folder :
+       {published, std::filesystem::path(WAYPOST_SOURCE_DIR "/plugins")}) {
+    for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
+      if (!file.is_regular_file()) continue;
+      for (const std::string& line : lines_of(read_file(file.path()))) {
+        if (!line.starts_with(directive + "waypost/")) continue;
+        const std::string header =
+            line.substr(directive.size(), line.rfind('"') - directive.size());
+        EXPECT_TRUE(std::filesystem::exists(published / header)) << file << ": " << line;
+        ++includes;
+      }
+    }
+  }
+  EXPECT_GT(includes, 100);
+}
+
 }  // namespace
 }  // namespace waypost::test

@@ -63,7 +63,9 @@ class Rehearsal {
       result_.status = decision_.refusal.status;
       return std::move(result_);
     }
-    if (decision_.route != nullptr) {
+    if (proxy::is_looping(head_.headers) && proxy::may_call_out(settings_, decision_)) {
+      fail({http::Cause::kLoop});
+    } else if (decision_.route != nullptr) {
       act(*decision_.route);
     } else {
       refuse_unrouted();
@@ -124,10 +126,8 @@ class Rehearsal {
   void act(const config::RouteSettings& route) {
     for (const routing::Parameter& parameter : decision_.match.parameters)
       result_.params.emplace_back(parameter.name, parameter.value);
-    if (std::holds_alternative<config::Proxy>(route.action)) {
-      if (proxy::is_looping(head_.headers)) return fail({http::Cause::kLoop});
+    if (std::holds_alternative<config::Proxy>(route.action))
       proxy::add_forwarding_fields(head_, origin_, proxy::removed_prefix(decision_), arena_);
-    }
     if (head_.content_length.value_or(0) > route.max_body)
       return fail({http::Cause::kBodyTooLarge});
     std::visit([this](const auto& action) { perform(action); }, route.action);

@@ -72,7 +72,7 @@ CauseTraits traits_of(Cause cause) {
               "The upstream has too many requests in flight."};
     case kOutOfResources:
       return {kGateway, 503, "out_of_resources", "proxy_internal_error",
-              "The gateway cannot open another connection."};
+              "The gateway cannot open another connection or file."};
     case kFileError:
       return {kGateway, 500, "file_error", "", "The file cannot be read."};
     case kLoop:

@@ -11,6 +11,7 @@ namespace {
 constexpr auto kFieldNames = std::to_array<std::string_view>({"",
                                                               "Api-Version",
                                                               "Authorization",
+                                                              "CDN-Loop",
                                                               "Connection",
                                                               "Content-Length",
                                                               "Content-Type",

@@ -12,6 +12,7 @@ enum class FieldId : uint8_t {
   kOther,
   kApiVersion,
   kAuthorization,
+  kCdnLoop,
   kConnection,
   kContentLength,
   kContentType,

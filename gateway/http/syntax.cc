@@ -9,10 +9,15 @@ bool list_contains(std::string_view list, std::string_view member) {
   return found;
 }
 
+void append_to_list(Headers& headers, FieldId id, std::string_view member, Arena& arena) {
+  const std::string_view list = joined_list(headers, id, arena);
+  headers.set(id, list.empty() ? member : arena.join({list, ", ", member}));
+}
+
 void add_to_list(Headers& headers, FieldId id, std::string_view member, Arena& arena) {
   const std::string_view list = joined_list(headers, id, arena);
-  if (list_contains(list, member) || list_contains(list, "*")) return;
-  headers.set(id, list.empty() ? member : arena.join({list, ", ", member}));
+  if (!list_contains(list, member) && !list_contains(list, "*"))
+    append_to_list(headers, id, member, arena);
 }
 
 std::string_view joined_list(const Headers& headers, FieldId id, Arena& arena,

@@ -41,7 +41,9 @@ void for_each_member(std::string_view list, Visitor visit) {
 // Ignores letter case.
 bool list_contains(std::string_view list, std::string_view member);
 
-// Adds `member` to the list that the fields called `id` make up, unless it or `*` is there.
+// Adds `member` to the list that the fields called `id` make up.
+void append_to_list(Headers& headers, FieldId id, std::string_view member, Arena& arena);
+// The same, unless it or `*` is there.
 void add_to_list(Headers& headers, FieldId id, std::string_view member, Arena& arena);
 
 // All the fields called `id` as one list.

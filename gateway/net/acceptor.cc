@@ -27,20 +27,22 @@ void Acceptor::start() {
 }
 
 void Acceptor::on_ready(short /*events*/) {
-  for (int i = 0; i < kAcceptsPerWakeUp && accept_one(); ++i) {
+  Outcome outcome = accept_one();
+  // Only now is one known to be waiting. If a later one finds no room, we are woken again.
+  if (outcome == Outcome::kNoRoom) {
+    rest();
+    return handler_.on_crowded();
   }
+  for (int i = 1; i < kAcceptsPerWakeUp && outcome == Outcome::kTaken; ++i) outcome = accept_one();
 }
 
 void Acceptor::accept_waiting() {
-  for (int i = 0; i < kLastAccepts && accept_one(); ++i) {
+  for (int i = 0; i < kLastAccepts && accept_one() == Outcome::kTaken; ++i) {
   }
 }
 
-bool Acceptor::accept_one() {
-  if (!handler_.has_room()) {
-    rest();
-    return false;
-  }
+Acceptor::Outcome Acceptor::accept_one() {
+  if (!handler_.has_room()) return Outcome::kNoRoom;
   sockaddr_storage native{};
   socklen_t length = sizeof(native);
   auto* peer = reinterpret_cast<sockaddr*>(&native);
@@ -48,11 +50,10 @@ bool Acceptor::accept_one() {
   if (connection) {
     handler_.on_accepted(std::move(connection),
                          IpAddress::of(*peer).value_or(IpAddress::loopback()));
-    return true;
+    return Outcome::kTaken;
   }
-  if (errno == ECONNABORTED) return true;
-  if (errno != EAGAIN) rest();
-  return false;
+  if (errno == ECONNABORTED) return Outcome::kTaken;
+  return errno == EAGAIN ? Outcome::kNoneWaiting : Outcome::kNoRoom;
 }
 
 // The socket stays ready while we cannot accept, so watching it would spin.

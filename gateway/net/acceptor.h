@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "waypost/base/unique_fd.h"
@@ -13,6 +14,8 @@ class AcceptHandler {
  public:
   // While this is false, new connections wait in the system's queue.
   virtual bool has_room() = 0;
+  // A connection is waiting, and there is no room or no descriptor for it.
+  virtual void on_crowded() = 0;
   // The peer of a Unix socket counts as 127.0.0.1.
   virtual void on_accepted(UniqueFd connection, const IpAddress& peer) = 0;
 
@@ -29,9 +32,11 @@ class Acceptor : Pinned {
   void accept_waiting();
 
  private:
+  enum class Outcome : uint8_t { kTaken, kNoneWaiting, kNoRoom };
+
   void start();
   void on_ready(short events);
-  bool accept_one();
+  Outcome accept_one();
   void rest();
 
   std::shared_ptr<ListeningSocket> socket_;

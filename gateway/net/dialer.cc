@@ -1,9 +1,13 @@
 #include "waypost/net/dialer.h"
 
+#include <cerrno>
+
 namespace waypost::net {
 namespace {
 
 constexpr Duration kRedialInterval = std::chrono::milliseconds(5);
+// Each is twice the last, 155 ms in all: time for idle connections to be shed.
+constexpr unsigned kMostDescriptorWaits = 5;
 
 }  // namespace
 
@@ -16,7 +20,11 @@ Dialer::Dialer(Socket& socket, const Destination& destination)
 }
 
 void Dialer::dial() {
-  if (!socket_.connect(address_)) timer_.expire_after(kRedialInterval);
+  const Socket::Dial outcome = socket_.connect(address_);
+  if (outcome == Socket::Dial::kQueueFull) timer_.expire_after(kRedialInterval);
+  if (outcome != Socket::Dial::kNoDescriptor) return;
+  if (descriptor_waits_ == kMostDescriptorWaits) return socket_.give_up(EMFILE);
+  timer_.expire_after(kRedialInterval * (1 << descriptor_waits_++));
 }
 
 }  // namespace waypost::net

@@ -15,6 +15,7 @@ struct Destination {
 };
 
 // Connects a socket. Where a Unix socket's queue is full it keeps trying, as TCP would by itself.
+// For a file descriptor it waits only briefly.
 class Dialer : Pinned {
  public:
   // Both must outlive it.
@@ -28,6 +29,7 @@ class Dialer : Pinned {
   Socket& socket_;
   const SocketAddress& address_;
   Timer timer_;
+  unsigned descriptor_waits_ = 0;
 };
 
 }  // namespace waypost::net

@@ -24,8 +24,9 @@ event_base* new_event_base() {
 
 }  // namespace
 
-EventLoop::EventLoop()
+EventLoop::EventLoop(DescriptorBudget* budget)
     : base_(new_event_base(), event_base_free),
+      budget_(budget),
       read_space_(kReadSpace),
       wake_fd_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
       wake_watch_(std::make_unique<Watch>(*this, bind<&EventLoop::run_posted>(this))) {

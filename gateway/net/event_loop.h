@@ -13,6 +13,7 @@
 #include "waypost/base/pinned.h"
 #include "waypost/base/time.h"
 #include "waypost/base/unique_fd.h"
+#include "waypost/net/descriptor_budget.h"
 #include "waypost/net/pipe.h"
 
 namespace waypost::net {
@@ -33,7 +34,8 @@ class Watch;
 // One thread's libevent loop. Only post() may be called from another thread.
 class EventLoop : Pinned {
  public:
-  EventLoop();
+  // A loop that carries traffic has a budget, which must outlive it.
+  explicit EventLoop(DescriptorBudget* budget = nullptr);
   ~EventLoop();
 
   void run();
@@ -57,7 +59,11 @@ class EventLoop : Pinned {
 
   // Shared by all of the loop's sockets, so that an idle one holds no buffer.
   std::span<char> read_space() { return read_space_; }
-  Pipe& pipe() { return pipe_; }
+  // Null if there is none to be had.
+  Pipe* pipe() { return pipe_.open(budget_) ? &pipe_ : nullptr; }
+
+  // See DescriptorBudget::admits.
+  bool may_keep(const UniqueFd& opened) { return budget_ == nullptr || budget_->admits(opened); }
 
   event_base* base() { return base_.get(); }
 
@@ -65,6 +71,7 @@ class EventLoop : Pinned {
   void run_posted(short events);
 
   std::unique_ptr<event_base, void (*)(event_base*)> base_;
+  DescriptorBudget* budget_;
   Instant now_ = Clock::now();
   bool stopping_ = false;
   IntrusiveList<Task> end_of_pass_;

@@ -14,8 +14,9 @@ constexpr size_t kPipeCapacity = size_t{256} * 1024;
 
 }  // namespace
 
-bool Pipe::open() {
+bool Pipe::open(DescriptorBudget* budget) {
   if (inlet_ || is_refused_) return !is_refused_;
+  if (budget != nullptr && !budget->has_plenty()) return false;
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC) != 0) return false;
   outlet_.reset(ends[0]);

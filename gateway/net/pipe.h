@@ -6,6 +6,7 @@
 
 #include "waypost/base/buffer.h"
 #include "waypost/base/unique_fd.h"
+#include "waypost/net/descriptor_budget.h"
 
 namespace waypost::net {
 
@@ -14,7 +15,7 @@ namespace waypost::net {
 class Pipe {
  public:
   // False if the system will not give one, or not let it be used.
-  bool open();
+  bool open(DescriptorBudget* budget);
 
   // These two return what recv and send would.
   ssize_t fill_from(int socket, size_t most);

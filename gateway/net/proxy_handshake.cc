@@ -14,6 +14,7 @@ ProxyHandshake::ProxyHandshake(EventLoop& loop, UniqueFd connection, const IpAdd
                                Duration timeout, Callback<ProxyHandshake&> on_done)
     : connection_(std::move(connection)),
       peer_(peer),
+      started_at_(loop.now()),
       on_done_(on_done),
       watch_(loop, bind<&ProxyHandshake::on_ready>(this)),
       timer_(loop, bind<&ProxyHandshake::fail>(this)) {

@@ -25,6 +25,8 @@ class ProxyHandshake : public ListNode<ProxyHandshake> {
 
   void fail_after(Duration patience) { timer_.expire_after(patience); }
   void fail();
+  Instant unused_since() const { return started_at_; }
+  void shed() { fail(); }
 
  private:
   void on_ready(short events);
@@ -35,6 +37,7 @@ class ProxyHandshake : public ListNode<ProxyHandshake> {
 
   UniqueFd connection_;
   IpAddress peer_;
+  Instant started_at_;
   Callback<ProxyHandshake&> on_done_;
   Watch watch_;
   Timer timer_;

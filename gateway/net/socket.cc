@@ -26,7 +26,8 @@ constexpr size_t kDirectWrite = size_t{8} * 1024;
 
 // Below this, two copies cost less than the trip through a pipe.
 constexpr size_t kLeastPiped = size_t{32} * 1024;
-// Enough for a small message, and little of a large body that could have been piped.
+// For a peer that has sent a large body before: enough for a small message, and little of a body
+// that could have been piped.
 constexpr size_t kOpeningRead = size_t{8} * 1024;
 
 iovec as_iovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
@@ -72,11 +73,15 @@ void Socket::take_over(Socket& other, std::string_view input) {
   flush_soon();
 }
 
-bool Socket::connect(const SocketAddress& address) {
+Socket::Dial Socket::connect(const SocketAddress& address) {
   outbound_ = connecting_ = awaits_tcp_ = true;
   sockaddr_storage native{};
   const socklen_t length = address.to_native(native);
   fd_.reset(::socket(native.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!loop().may_keep(fd_)) {
+    fd_.reset();
+    return Dial::kNoDescriptor;
+  }
   if (fd_ && !address.is_unix()) {
     const int on = 1;
     setsockopt(fd_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
@@ -85,11 +90,11 @@ bool Socket::connect(const SocketAddress& address) {
               errno == EINPROGRESS)) {
     start_watching();
   } else if (errno == EAGAIN) {
-    return false;
+    return Dial::kQueueFull;
   } else {
     note_error(errno);
   }
-  return true;
+  return Dial::kBegun;
 }
 
 void Socket::start_watching() {
@@ -150,8 +155,8 @@ void Socket::read_input() {
       return loop().in_next_pass(read_task_);
     if (tls_ && tls_->peer_has_ended()) return note_input_end();
     const size_t pipeable = tls_ || !input_.empty() ? 0 : handler_.pipeable_input();
-    const ssize_t count =
-        pipeable > 0 && loop().pipe().open() ? pipe_once(pipeable) : receive_once();
+    Pipe* pipe = pipeable > 0 ? loop().pipe() : nullptr;
+    const ssize_t count = pipe != nullptr ? pipe_once(*pipe, pipeable) : receive_once();
     if (count <= 0) return on_nothing_read(count);
     bytes += static_cast<size_t>(count);
   }
@@ -159,7 +164,7 @@ void Socket::read_input() {
 
 ssize_t Socket::receive_once() {
   std::span<char> space = loop().read_space();
-  if (!tls_ && handler_.awaits_new_message()) space = space.first(kOpeningRead);
+  if (has_piped_ && handler_.awaits_new_message()) space = space.first(kOpeningRead);
   const ssize_t count = receive_bytes(fd_.get(), space);
   if (count <= 0) return count;
   const auto size = static_cast<size_t>(count);
@@ -172,12 +177,12 @@ ssize_t Socket::receive_once() {
   return count;
 }
 
-ssize_t Socket::pipe_once(size_t most) {
-  Pipe& pipe = loop().pipe();
+ssize_t Socket::pipe_once(Pipe& pipe, size_t most) {
   const ssize_t count = pipe.fill_from(fd_.get(), most);
   // A splice stops for good at TCP's urgent mark, which only a read steps over.
   if (count == 0 || (count < 0 && errno == EAGAIN)) return receive_once();
   if (count < 0) return count;
+  has_piped_ = true;
   handler_.on_piped_input(pipe);
   pipe.clear();
   if (is_open() && !paused_) offer_unused_input();

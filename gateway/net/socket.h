@@ -48,6 +48,9 @@ class SocketHandler {
 // is sure to fail, and gathers small writes until the end of the loop's pass.
 class Socket : Pinned {
  public:
+  // A Unix socket's queue can be full, where TCP would wait.
+  enum class Dial : uint8_t { kBegun, kQueueFull, kNoDescriptor };
+
   Socket(EventLoop& loop, SocketHandler& handler);
   ~Socket() { release(); }
 
@@ -60,8 +63,9 @@ class Socket : Pinned {
   void take_over(Socket& other, std::string_view input);
   // Output may be written at once. If the peer stops reading, what it has sent is still delivered
   // before on_broken: a server may refuse an upload early, and close.
-  // False if a Unix socket's queue is full, where TCP would wait: call it again a little later.
-  bool connect(const SocketAddress& address);
+  // Unless it has begun, call it again a little later, or give up.
+  Dial connect(const SocketAddress& address);
+  void give_up(int error) { note_error(error); }
 
   // For building output in place; follow with flush_soon().
   Buffer& output() { return tls_ ? tls_->unsealed() : output_; }
@@ -115,7 +119,7 @@ class Socket : Pinned {
   void read_input();
   // These two return what recv would.
   ssize_t receive_once();
-  ssize_t pipe_once(size_t most);
+  ssize_t pipe_once(Pipe& pipe, size_t most);
   void on_nothing_read(ssize_t result);
   void decrypt(std::string_view bytes);
   void note_input_end();
@@ -152,6 +156,7 @@ class Socket : Pinned {
   // The end of the input is in the system's buffer, perhaps behind data.
   bool peer_closed_ : 1 = false;
   bool input_ended_ : 1 = false;
+  bool has_piped_ : 1 = false;
   bool must_report_flushed_ : 1 = false;
   bool must_end_output_ : 1 = false;
 };

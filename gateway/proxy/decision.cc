@@ -173,6 +173,14 @@ std::vector<const config::PluginSettings*> selected_plugins(const config::Settin
   return selected;
 }
 
+bool may_call_out(const config::Settings& settings, const Decision& decision) {
+  if (decision.is_preflight) return false;
+  if (decision.route != nullptr && std::holds_alternative<config::Proxy>(decision.route->action))
+    return true;
+  return std::ranges::any_of(plugins_for(settings, decision.match),
+                             [](const auto& plugin) { return !plugin->upstreams.empty(); });
+}
+
 std::string_view removed_prefix(const Decision& decision) {
   const auto* proxy = std::get_if<config::Proxy>(&decision.route->action);
   return proxy != nullptr && !proxy->replace_prefix.empty() ? decision.match.prefix

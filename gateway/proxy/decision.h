@@ -48,6 +48,9 @@ void decide(const config::Settings& settings, http::RequestHead& head, std::stri
 std::vector<const config::PluginSettings*> selected_plugins(const config::Settings& settings,
                                                             const Decision& decision, Arena& arena);
 
+// Whether the action or a plugin may send a request of its own, which could come back.
+bool may_call_out(const config::Settings& settings, const Decision& decision);
+
 // What `replace_prefix` takes off the path, if anything.
 std::string_view removed_prefix(const Decision& decision);
 

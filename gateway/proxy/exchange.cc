@@ -62,11 +62,11 @@ void Exchange::on_request() {
                                             dispatcher_.worker().random, arena_);
   }
 
-  if (!route.clusters.empty() && !decision_.is_preflight) {
-    if (is_looping(request_.headers)) return fail({http::Cause::kLoop});
-    // Before the plugins, so that they have the last word on these fields.
+  if (is_looping(request_.headers) && may_call_out(table.settings(), decision_))
+    return fail({http::Cause::kLoop});
+  // Before the plugins, so that they have the last word on these fields.
+  if (!route.clusters.empty() && !decision_.is_preflight)
     add_forwarding_fields(request_, origin_, removed_prefix(decision_), arena_);
-  }
   if (progress_.has_plugins) return run_plugins();
   act();
 }
@@ -113,6 +113,9 @@ void Exchange::perform(const config::Redirect& redirect) {
 void Exchange::perform(const config::Files& files) {
   if (const auto problem = handlers::serve_file(files, request_, decision_.match, arena_, answer_))
     return send_problem(*problem);
+  const UniqueFd& file = answer_.file_part.file;
+  if (file && !dispatcher_.worker().loop.may_keep(file))
+    return fail({http::Cause::kOutOfResources});
   answer_if(true);
 }
 

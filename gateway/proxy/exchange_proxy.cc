@@ -3,12 +3,19 @@
 #include "waypost/base/hash.h"
 #include "waypost/base/text.h"
 #include "waypost/http/grpc.h"
+#include "waypost/http/hops.h"
 #include "waypost/proxy/dispatcher.h"
 #include "waypost/proxy/exchange.h"
 #include "waypost/proxy/location.h"
 #include "waypost/proxy/split.h"
 
 namespace waypost::proxy {
+namespace {
+
+// In a loop, each round would double the copies.
+constexpr size_t kMostMirroredHops = 4;
+
+}  // namespace
 
 void Exchange::perform(const config::Proxy& proxy) {
   const std::optional<std::string_view> target =
@@ -40,6 +47,7 @@ std::optional<uint64_t> Exchange::hash_of(const routing::Template& key) {
 
 void Exchange::start_mirror(const config::Mirror& mirror) {
   if (request_.upgrades || dispatcher_.worker().random.below(100) >= mirror.percent) return;
+  if (http::count_gateway_hops(request_.headers) > kMostMirroredHops) return;
   const std::shared_ptr<upstream::Cluster>& cluster = progress_.route->clusters.back();
   mirror_ = dispatcher_.mirrors().start(cluster, request_, hash_of(cluster->settings().hash_on));
 }

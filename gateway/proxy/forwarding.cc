@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "waypost/base/text.h"
+#include "waypost/http/hops.h"
 #include "waypost/http/syntax.h"
 
 namespace waypost::proxy {
@@ -82,11 +83,6 @@ std::string_view request_id_for(const http::Headers& headers, Random& random, Ar
   return random.hex(arena.make_array<char>(kOwnRequestId));
 }
 
-void append_to_list(http::Headers& headers, FieldId id, std::string_view member, Arena& arena) {
-  const std::string_view list = http::joined_list(headers, id, arena);
-  headers.set(id, list.empty() ? member : arena.join({list, ", ", member}));
-}
-
 }  // namespace
 
 Origin identify_origin(http::RequestHead& request, const net::IpAddress& peer,
@@ -117,9 +113,8 @@ http::Headers without_origin_claims(http::Headers fields) {
 void add_forwarding_fields(http::RequestHead& request, const Origin& origin,
                            std::string_view removed_prefix, Arena& arena) {
   http::Headers& headers = request.headers;
-  append_to_list(headers, FieldId::kVia,
-                 arena.join({http::protocol_version(request.protocol), " waypost"}), arena);
-  append_to_list(headers, FieldId::kXForwardedFor, origin.peer_ip, arena);
+  http::add_gateway_hop(headers, request.protocol, arena);
+  http::append_to_list(headers, FieldId::kXForwardedFor, origin.peer_ip, arena);
   if (!headers.has(FieldId::kXForwardedProto))
     headers.add(FieldId::kXForwardedProto, origin.scheme);
   if (!headers.has(FieldId::kXForwardedHost) && !request.authority.empty())
@@ -132,14 +127,7 @@ void add_forwarding_fields(http::RequestHead& request, const Origin& origin,
 }
 
 bool is_looping(const http::Headers& headers) {
-  if (!headers.has(FieldId::kVia)) return false;
-  size_t hops = 0;
-  for (const http::Field& field : headers) {
-    if (field.id != FieldId::kVia) continue;
-    http::for_each_member(
-        field.value, [&hops](std::string_view hop) { hops += hop.ends_with(" waypost") ? 1 : 0; });
-  }
-  return hops >= kMaxGatewayHops;
+  return http::count_gateway_hops(headers) >= kMaxGatewayHops;
 }
 
 }  // namespace waypost::proxy

@@ -4,6 +4,7 @@
 
 #include "waypost/handlers/problem.h"
 #include "waypost/server/admin_access.h"
+#include "waypost/server/shedding.h"
 
 namespace waypost::server {
 namespace {
@@ -97,8 +98,13 @@ class AdminServer::Request final : public ListNode<Request>, public http::Reques
   std::shared_ptr<Request*> self_ = std::make_shared<Request*>(this);
 };
 
-AdminServer::AdminServer(net::EventLoop& loop, std::vector<AdminRoute> routes)
-    : loop_(loop), routes_(std::move(routes)), requests_(loop), connections_(loop) {}
+AdminServer::AdminServer(net::EventLoop& loop, std::vector<AdminRoute> routes,
+                         std::function<void()> ask_for_room)
+    : loop_(loop),
+      routes_(std::move(routes)),
+      ask_for_room_(std::move(ask_for_room)),
+      requests_(loop),
+      connections_(loop) {}
 
 AdminServer::~AdminServer() = default;
 
@@ -118,6 +124,13 @@ http::RequestHandler& AdminServer::start_request(http::ServerStream& stream,
 }
 
 bool AdminServer::has_room() { return connections_.size() < kMaxAdminConnections; }
+
+void AdminServer::on_crowded() {
+  if (has_room()) ask_for_room_();
+  Shedding shedding(loop_.now());
+  shedding.consider(connections_);
+  shedding.close_oldest();
+}
 
 void AdminServer::on_accepted(UniqueFd connection, const net::IpAddress& peer) {
   ServerConnectionOwner& owner = *this;

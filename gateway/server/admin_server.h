@@ -48,7 +48,9 @@ struct AdminRoute {
 // Serves the admin port. It lives on the control thread, so traffic cannot crowd out a probe.
 class AdminServer final : http::h1::ServerConnectionOwner, net::AcceptHandler, Pinned {
  public:
-  AdminServer(net::EventLoop& loop, std::vector<AdminRoute> routes);
+  // `ask_for_room` is called when the process has no descriptor for a new connection.
+  AdminServer(net::EventLoop& loop, std::vector<AdminRoute> routes,
+              std::function<void()> ask_for_room);
   ~AdminServer();
 
   // A null socket turns the port off. Connections on an earlier socket drain.
@@ -65,10 +67,12 @@ class AdminServer final : http::h1::ServerConnectionOwner, net::AcceptHandler, P
     connections_.retire(connection);
   }
   bool has_room() override;
+  void on_crowded() override;
   void on_accepted(UniqueFd connection, const net::IpAddress& peer) override;
 
   net::EventLoop& loop_;
   std::vector<AdminRoute> routes_;
+  std::function<void()> ask_for_room_;
   config::AdminSettings settings_;
   http::Limits limits_;
   std::shared_ptr<net::ListeningSocket> socket_;

@@ -46,7 +46,10 @@ void Frontend::stop_accepting() {
 
 bool Frontend::has_room() { return worker_.team().has_room(); }
 
+void Frontend::on_crowded() { worker_.team().make_room(); }
+
 void Frontend::on_accepted(UniqueFd connection, const net::IpAddress& peer) {
+  worker_.team().descriptors().note_in_use(connection);
   Worker& chosen = worker_.team().assign_connection(worker_);
   if (&chosen == &worker_) return adopt(std::move(connection), peer);
   chosen.hand_over(socket_.get(), std::move(connection), peer);
@@ -106,6 +109,12 @@ void Frontend::abort() {
   const auto abort_one = [](auto& connection) { connection.abort(); };
   connections_.for_each_busy(abort_one);
   http2_connections_.for_each_busy(abort_one);
+}
+
+void Frontend::offer_connections(Shedding& shedding) {
+  shedding.consider(handshakes_);
+  shedding.consider(connections_);
+  shedding.consider(http2_connections_);
 }
 
 const http::Limits& Frontend::limits() const {

@@ -10,6 +10,7 @@
 #include "waypost/net/owned_set.h"
 #include "waypost/net/proxy_handshake.h"
 #include "waypost/server/listeners.h"
+#include "waypost/server/shedding.h"
 
 namespace waypost::server {
 
@@ -31,6 +32,7 @@ class Frontend final : http::h1::ServerConnectionOwner, net::AcceptHandler, Pinn
   // Lets go of the socket, and has each connection close when it has been answered.
   void drain();
   void abort();
+  void offer_connections(Shedding& shedding);
 
   bool is_finished() const { return !socket_ && connection_count() == 0; }
 
@@ -42,6 +44,7 @@ class Frontend final : http::h1::ServerConnectionOwner, net::AcceptHandler, Pinn
                 const net::IpAddress& peer) override;
   void on_http2_closed(http::h2::ServerConnection& connection);
   bool has_room() override;
+  void on_crowded() override;
   void on_accepted(UniqueFd connection, const net::IpAddress& peer) override;
 
   size_t connection_count() const {

@@ -74,7 +74,7 @@ Gateway::Gateway(size_t workers, Listeners inherited)
       listeners_(std::move(inherited)),
       admin_routes_({loop_, metrics_, discovery_, reloader_,
                      [this] { return !is_stopping_ || has_successor_; }}),
-      admin_(loop_, admin_routes_.list()),
+      admin_(loop_, admin_routes_.list(), [this] { workers_.make_room(); }),
       upgrade_(loop_, std::bind_front(&Gateway::on_taken_over, this)),
       drain_delay_timer_(loop_, bind<&Gateway::close_listeners>(this)),
       drain_check_timer_(loop_, bind<&Gateway::check_drained>(this)) {}

@@ -10,6 +10,8 @@ namespace {
 
 // Each new connection wakes every worker that accepts, so only a few do; they share it out.
 constexpr size_t kAcceptingWorkers = 4;
+// After a search for idle connections that found none.
+constexpr Duration kSheddingRest = std::chrono::milliseconds(100);
 
 bool is_wanted(const Frontend& frontend, const std::vector<Listener>& listeners) {
   return std::ranges::any_of(
@@ -21,6 +23,7 @@ bool is_wanted(const Frontend& frontend, const std::vector<Listener>& listeners)
 Worker::Worker(WorkerId id, Workers& team, telemetry::AccessLog& access_log)
     : id_(id),
       team_(team),
+      loop_(&team.descriptors()),
       dispatcher_(id, loop_, access_log, std::bind_front(&Workers::warn, &team)) {}
 
 void Worker::prepare(const std::shared_ptr<const proxy::Table>& table,
@@ -51,6 +54,13 @@ void Worker::commit(const std::vector<Listener>& listeners) {
 
 void Worker::abort() {
   for (Frontend& frontend : frontends_) frontend.abort();
+}
+
+void Worker::shed_idle_clients() {
+  if (loop_.now() < next_shedding_) return;
+  Shedding shedding(loop_.now());
+  for (Frontend& frontend : frontends_) frontend.offer_connections(shedding);
+  if (!shedding.close_oldest()) next_shedding_ = loop_.now() + kSheddingRest;
 }
 
 void Worker::hand_over(const net::ListeningSocket* listener, UniqueFd connection,

@@ -26,6 +26,7 @@ class Worker : Pinned {
   void commit(const std::vector<Listener>& listeners);
   // Cuts off every connection.
   void abort();
+  void shed_idle_clients();
 
   // From any thread.
   void hand_over(const net::ListeningSocket* listener, UniqueFd connection,
@@ -50,6 +51,7 @@ class Worker : Pinned {
   net::EventLoop loop_;
   proxy::Dispatcher dispatcher_;
   std::list<Frontend> frontends_;
+  Instant next_shedding_;
   net::Task tidy_task_{bind<&Worker::remove_finished_frontends>(this)};
 };
 

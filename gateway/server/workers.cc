@@ -8,6 +8,7 @@ namespace {
 
 // Handing a connection over costs a wake-up, so a worker keeps it unless it is this far ahead.
 constexpr size_t kToleratedImbalanceDivisor = 16;
+constexpr Duration kCrowdingWarningInterval = std::chrono::seconds(30);
 
 }  // namespace
 
@@ -84,6 +85,31 @@ void Workers::broadcast(const std::function<void(Worker&)>& work, std::function<
 
 void Workers::warn(std::string message) {
   control_.post([message = std::move(message)] { log_warning(message); });
+}
+
+void Workers::make_room() {
+  if (!is_making_room_.exchange(true)) control_.post([this] { shed_idle_connections(); });
+}
+
+void Workers::shed_idle_connections() {
+  const bool lacks_descriptors = !descriptors_.reassess();
+  if (!lacks_descriptors && is_under_connection_limit()) {
+    is_making_room_ = false;
+    return;
+  }
+  if (control_.now() >= next_crowding_warning_) {
+    next_crowding_warning_ = control_.now() + kCrowdingWarningInterval;
+    log_warning((lacks_descriptors ? "the limit on open files has been reached"
+                                   : "limits.connections has been reached, at " +
+                                         std::to_string(connection_limit_)) +
+                ": idle connections are closed, and new ones may wait");
+  }
+  broadcast(
+      [lacks_descriptors](Worker& worker) {
+        if (lacks_descriptors) worker.dispatcher().worker().pools.close_idle();
+        worker.shed_idle_clients();
+      },
+      [this] { is_making_room_ = false; });
 }
 
 size_t Workers::connection_count() const {

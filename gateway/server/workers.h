@@ -33,18 +33,27 @@ class Workers : Pinned {
   // From any thread.
   void warn(std::string message);
   size_t connection_count() const;
-  bool has_room() const {
-    return connection_count() < connection_limit_.load(std::memory_order_relaxed);
-  }
+  bool has_room() { return is_under_connection_limit() && descriptors_.has_plenty(); }
+  // Has every worker close some idle connections, soon.
+  void make_room();
+  net::DescriptorBudget& descriptors() { return descriptors_; }
   // Counts a new connection against the worker that should take it.
   Worker& assign_connection(Worker& acceptor);
 
  private:
   void broadcast(const std::function<void(Worker&)>& work, std::function<void()> on_done);
+  bool is_under_connection_limit() const {
+    return connection_count() < connection_limit_.load(std::memory_order_relaxed);
+  }
+  void shed_idle_connections();
 
   net::EventLoop& control_;
   size_t automatic_connection_limit_;
   std::atomic<size_t> connection_limit_{0};
+  // After the limit on files has been raised.
+  net::DescriptorBudget descriptors_{[this] { make_room(); }};
+  std::atomic<bool> is_making_room_{false};
+  Instant next_crowding_warning_;
   std::vector<std::unique_ptr<Worker>> workers_;
   // Last, so that every thread has ended before any worker, which others can reach, is destroyed.
   std::list<net::LoopThread> threads_;

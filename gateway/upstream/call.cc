@@ -27,6 +27,13 @@ bool is_silence(Cause cause) {
   }
 }
 
+// If each round of a loop tried again, the requests would multiply.
+bool reports_loop(const http::ResponseHead& head) {
+  return head.headers.find("Proxy-Status")
+             .value_or("")
+             .find(http::traits_of(Cause::kLoop).proxy_status) != std::string_view::npos;
+}
+
 }  // namespace
 
 Call::Call(WorkerContext& worker, CallHandler& handler)
@@ -148,7 +155,7 @@ void Call::on_response(http::ResponseHead& head) {
   cluster_->stats().record_duration(worker_.id, worker_.loop.now() - attempt_started_at_);
 
   if (std::ranges::count(cluster_->settings().retry.statuses, head.status) > 0 &&
-      can_repeat(true)) {
+      can_repeat(true) && !reports_loop(head)) {
     if (std::shared_ptr<const Target> next = pick_for_retry(Budget::kApplies)) {
       close_stream();
       return retry(std::move(next));

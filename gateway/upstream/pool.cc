@@ -52,6 +52,10 @@ Pool& Pools::pool_for(const std::shared_ptr<const Endpoint>& endpoint) {
   return pools_.try_emplace(endpoint, loop_, endpoint).first->second;
 }
 
+void Pools::close_idle() {
+  for (auto& [endpoint, pool] : pools_) pool.close_idle();
+}
+
 void Pools::sweep() {
   for (auto& [endpoint, pool] : pools_) {
     if (pool.is_abandoned()) pool.close_idle();

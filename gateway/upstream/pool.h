@@ -58,6 +58,7 @@ class Pools : Pinned {
 
   // The result is good for as long as the endpoint is held.
   Pool& pool_for(const std::shared_ptr<const Endpoint>& endpoint);
+  void close_idle();
 
  private:
   void sweep();

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "waypost/base/text.h"
+#include "waypost/http/hops.h"
 
 namespace waypost::plugins {
 namespace {
@@ -46,8 +47,7 @@ http::Headers fields_for_auth_service(plugin::Context& context) {
   fields.add(http::FieldId::kXForwardedFor, variables.client_ip);
   fields.add(http::FieldId::kXRequestId, variables.request_id);
   // Lets the gateway notice a loop, should the service's address lead back to it.
-  fields.add(http::FieldId::kVia,
-             context.arena().join({http::protocol_version(request.protocol), " waypost"}));
+  http::add_gateway_hop(fields, request.protocol, context.arena());
   return fields;
 }
 

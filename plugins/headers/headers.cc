@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "waypost/base/text.h"
+#include "waypost/http/hops.h"
 
 namespace waypost::plugins {
 namespace {
@@ -68,10 +69,13 @@ class HeadersPlugin final : public plugin::Plugin {
       : request_(request), response_(response) {}
 
   plugin::Next on_request(plugin::Context& context) override {
+    http::Headers& headers = context.request().headers;
+    const size_t hops = http::count_gateway_hops(headers);
     // Once the answer has come, it is too late to refuse the request.
-    if (request_.apply(context, context.request().headers) && response_.can_apply(context))
-      return plugin::Next::kContinue;
-    return context.refuse(400, "A value in the request cannot be put into a header.");
+    if (!request_.apply(context, headers) || !response_.can_apply(context))
+      return context.refuse(400, "A value in the request cannot be put into a header.");
+    http::restore_gateway_hops(headers, hops, context.arena());
+    return plugin::Next::kContinue;
   }
 
   void on_response(plugin::Context& context, http::ResponseHead& response) override {

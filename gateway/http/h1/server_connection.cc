@@ -23,6 +23,7 @@ ServerConnection::ServerConnection(net::EventLoop& loop, ServerConnectionOwner& 
     : owner_(owner),
       socket_(loop, *this),
       timer_(loop, bind<&ServerConnection::on_timeout>(this)),
+      unused_since_(loop.now()),
       peer_(peer) {
   socket_.use_tls(std::move(tls));
   socket_.adopt(std::move(accepted));
@@ -56,7 +57,7 @@ size_t ServerConnection::on_input(std::string_view bytes) {
     return bytes.size();
   if (state_ == State::kDiscarding) timer_.expire_after(owner_.limits().idle_timeout);
   if (state_ == State::kLingering && !bytes.empty())
-    timer_.expire_at(std::min(socket_.loop().now() + kLingerTime, linger_limit_));
+    timer_.expire_at(std::min(socket_.loop().now() + kLingerTime, unused_since_ + kLongestLinger));
   std::string_view input = bytes;
   for (bool more = true; more;) {
     switch (state_) {
@@ -227,6 +228,7 @@ void ServerConnection::set_paused(bool paused) {
 
 void ServerConnection::close() {
   handler_ = nullptr;
+  unused_since_ = socket_.loop().now();
   if (state_ == State::kClosed) return;
   handler_paused_ = false;
   socket_.resume();
@@ -255,13 +257,13 @@ void ServerConnection::close_after_output() {
 
 void ServerConnection::on_flushed() {
   if (state_ == State::kServing) return handler_->on_writable();
+  unused_since_ = socket_.loop().now();
   if (state_ != State::kFlushing) return socket_.resume();
 
   const bool is_safe_to_close =
       peer_will_close_ && !expects_body_ && socket_.bytes_sent() <= kSmallOutput;
   if (is_cut_off() || input_ended_ || is_safe_to_close) return end();
   state_ = State::kLingering;
-  linger_limit_ = socket_.loop().now() + kLongestLinger;
   timer_.expire_after(draining_ ? kDrainGrace : kLingerTime);
 }
 

@@ -41,6 +41,12 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   // Closes at once, cutting off any request.
   void abort();
   bool is_draining() const { return draining_; }
+  // kNever while it has a request, or owes part of an answer.
+  Instant unused_since() const {
+    return handler_ == nullptr && !socket_.has_output() ? unused_since_ : kNever;
+  }
+  // Closes one that is unused.
+  void shed() { end(); }
 
  private:
   enum class State : uint8_t {
@@ -103,7 +109,7 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   BlockScanner scanner_;
   BodyDecoder decoder_;
   BodyEncoder encoder_;
-  Instant linger_limit_;
+  Instant unused_since_;
   net::IpAddress peer_;
   State state_ = State::kFresh;
   Protocol protocol_ = Protocol::kHttp11;

@@ -87,7 +87,8 @@ ServerConnection::ServerConnection(ServerHost& host, net::Socket& socket, std::s
       timer_(loop(), bind<&ServerConnection::on_timeout>(this)),
       head_timer_(loop(), bind<&ServerConnection::end>(this)),
       frame_credit_(kMostFrameCredit),
-      credited_at_(loop().now()) {
+      credited_at_(loop().now()),
+      unused_since_(loop().now()) {
   this->socket().take_over(socket, input);
   timer_.expire_after(host.limits().idle_timeout);
 }
@@ -132,6 +133,7 @@ bool ServerConnection::spend_credit() {
 }
 
 void ServerConnection::on_unused() {
+  unused_since_ = loop().now();
   if (state_ == State::kOpen || state_ == State::kGoingAway)
     timer_.expire_after(host_.limits().idle_timeout);
 }
@@ -179,6 +181,15 @@ void ServerConnection::on_input_end() {
 
 void ServerConnection::abort() {
   channels().for_each_busy([](Channel& channel) { channel.report({Cause::kShutdown}); });
+  on_input_end();
+}
+
+Instant ServerConnection::unused_since() {
+  return channel_count() == 0 && !socket().has_output() ? unused_since_ : kNever;
+}
+
+void ServerConnection::shed() {
+  go_away(NGHTTP2_NO_ERROR);
   on_input_end();
 }
 

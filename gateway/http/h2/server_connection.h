@@ -21,6 +21,10 @@ class ServerConnection final : public ListNode<ServerConnection>, Session {
   void drain();
   // Closes at once, cutting off any request.
   void abort();
+  // kNever while it has a request, or owes part of an answer.
+  Instant unused_since();
+  // Closes one that is unused.
+  void shed();
 
  private:
   class RequestStream;
@@ -52,6 +56,7 @@ class ServerConnection final : public ListNode<ServerConnection>, Session {
   // How many frames that do no work for a request the client may still send.
   int64_t frame_credit_;
   Instant credited_at_;
+  Instant unused_since_;
   int32_t highest_id_ = 0;
   // The ids between these two are the latest that the client passed over.
   int32_t id_before_gap_ = 0;

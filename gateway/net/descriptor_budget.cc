@@ -1,0 +1,54 @@
+#include "waypost/net/descriptor_budget.h"
+
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <limits>
+
+namespace waypost::net {
+namespace {
+
+constexpr int kMostReserved = 64;
+
+}  // namespace
+
+DescriptorBudget::DescriptorBudget(std::function<void()> on_shortage)
+    : on_shortage_(std::move(on_shortage)) {
+  read_limit();
+}
+
+void DescriptorBudget::read_limit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const auto limit =
+      static_cast<int>(std::min<rlim_t>(files.rlim_cur, std::numeric_limits<int>::max()));
+  ceiling_ = limit - std::min(limit / 8, kMostReserved);
+}
+
+bool DescriptorBudget::admits(const UniqueFd& opened) {
+  note_in_use(opened);
+  if (opened ? opened.get() < ceiling_ : errno != EMFILE && errno != ENFILE) return true;
+  on_shortage_();
+  return false;
+}
+
+void DescriptorBudget::note_in_use(const UniqueFd& opened) {
+  if (opened.get() >= ceiling_ / 2 && !has_been_half_spent_) has_been_half_spent_ = true;
+}
+
+bool DescriptorBudget::has_plenty() {
+  if (!has_been_half_spent_) return true;
+  const UniqueFd next(eventfd(0, EFD_CLOEXEC));
+  const int ceiling = ceiling_;
+  return next && next.get() < ceiling - ceiling / 8;
+}
+
+bool DescriptorBudget::reassess() {
+  read_limit();
+  has_been_half_spent_ = true;
+  return has_plenty();
+}
+
+}  // namespace waypost::net

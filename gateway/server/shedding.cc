@@ -1,0 +1,24 @@
+#include "waypost/server/shedding.h"
+
+#include <algorithm>
+#include <span>
+
+namespace waypost::server {
+namespace {
+
+// Enough to repay looking at them all, and few enough that closing them holds up no request.
+constexpr size_t kShedShareDivisor = 8;
+constexpr size_t kMostShedAtOnce = 1024;
+
+}  // namespace
+
+bool Shedding::close_oldest() {
+  const size_t share = std::clamp<size_t>(considered_ / kShedShareDivisor, 1, kMostShedAtOnce);
+  const std::span oldest = std::span(candidates_).first(std::min(share, candidates_.size()));
+  std::ranges::nth_element(candidates_, candidates_.begin() + std::ssize(oldest), {},
+                           &Candidate::unused_since);
+  for (const Candidate& candidate : oldest) candidate.shed();
+  return !oldest.empty();
+}
+
+}  // namespace waypost::server

@@ -1,0 +1,1 @@
+waypost_test(overload LABEL integration LIBRARIES waypost_test_support)

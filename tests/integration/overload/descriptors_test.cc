@@ -1,0 +1,222 @@
+// What the gateway does when it has no room for another connection.
+
+#include <sys/resource.h>
+
+#include <chrono>
+#include <list>
+
+#include "tests/support/fixture.h"
+
+namespace waypost::test {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr rlim_t kFileLimit = 128;
+constexpr const char* kRoutes = R"(
+  [[route]]
+  path = "/inline"
+  respond = { body = "served" }
+  [[route]]
+  path = "/echo"
+  upstream = "echo"
+  [[route]]
+  prefix = "/files"
+  files = { root = "." }
+)";
+// So that the system's limit is the one that is met.
+constexpr const char* kNoOwnLimit = "connections = 100000";
+
+struct Crowded : GatewayTest {
+  // A plain close would leave their requests for the gateway to drain.
+  ~Crowded() override {
+    for (Connection& client : clients) client.reset();
+  }
+
+  // No timeout can be what makes room.
+  static std::string table(const std::string& limits) {
+    return "[limits]\nhead_timeout = false\nidle_timeout = false\n" + limits + kRoutes;
+  }
+  void start(const std::string& limits) { start_proxy_to("scripted", table(limits)); }
+  void start_with_few_files(const std::string& limits) {
+    gateway.set_command({"prlimit", "--nofile=" + std::to_string(kFileLimit), waypost_binary()});
+    start(limits);
+  }
+
+  // The system completes these connections whether or not the gateway accepts them.
+  void crowd(size_t count, const std::string& bytes) {
+    for (size_t i = 0; i < count; ++i) clients.emplace_back(gateway.address()).send(bytes);
+  }
+  void await_warning(const std::string& start) {
+    gateway.process().wait_for_line("waypost: warning: " + start);
+  }
+  void await_shortage() { await_warning("the limit on open files has been reached"); }
+
+  double cpu_seconds() const { return gateway.metric("process_cpu_seconds_total"); }
+
+  std::list<Connection> clients;
+};
+
+TEST_F(Crowded, AConnectionPastTheLimitWaitsWhileAllAreBusy) {
+  start("connections = 2");
+  Dialogue first = begin(request("GET", "/"));
+  Dialogue second = begin(request("GET", "/"));
+  Connection third = gateway.connect();
+  third.send(request("GET", "/inline"));
+  await_warning("limits.connections has been reached, at 2");
+  EXPECT_TRUE(third.silent_for(milliseconds(800)));
+
+  first.client.reset();
+  EXPECT_EQ(third.read_message().body, "served");
+  second.server.send(response(200));
+  EXPECT_EQ(second.client.read_message().status, 200);
+}
+
+TEST_F(Crowded, AtTheLimitNothingIsClosedUntilAnotherClientComes) {
+  start("connections = 2");
+  Connection first = gateway.connect();
+  Connection second = gateway.connect();
+  EXPECT_EQ(first.get("/inline").status, 200);
+  EXPECT_EQ(second.get("/inline").status, 200);
+  EXPECT_TRUE(first.silent_for(milliseconds(800)));
+  EXPECT_EQ(second.get("/inline").status, 200);
+}
+
+TEST_F(Crowded, TheConnectionThatHasBeenIdleLongestMakesWay) {
+  start("connections = 4");
+  Dialogue tunnel = open_websocket("/");
+  Dialogue waiting = begin(request("GET", "/"));
+  Connection recent = gateway.connect();
+  Connection stale = gateway.connect();
+  EXPECT_EQ(stale.get("/inline").status, 200);
+  EXPECT_EQ(recent.get("/inline").status, 200);
+
+  EXPECT_EQ(get("/inline").body, "served");
+  EXPECT_TRUE(stale.closes());
+  EXPECT_EQ(recent.get("/inline").status, 200);
+  EXPECT_TRUE(tunnel.carries_both_ways());
+  waiting.server.send(response(200));
+  EXPECT_EQ(waiting.client.read_message().status, 200);
+}
+
+TEST_F(Crowded, AConnectionThatIsStillOwedItsAnswerIsNotIdle) {
+  const std::string body = noise(20'000'000);
+  gateway.files().write("large", body);
+  start("connections = 1");
+  Connection slow = gateway.connect();
+  slow.send(request("GET", "/files/large"));
+  crowd(1, request("GET", "/inline"));
+  EXPECT_TRUE(clients.front().silent_for(milliseconds(800)));
+  EXPECT_TRUE(slow.read_message().body == body);
+  EXPECT_EQ(clients.front().read_message().body, "served");
+}
+
+TEST_F(Crowded, AnIdleHttp2ClientIsToldToGoAway) {
+  using namespace std::string_literals;
+  start("connections = 1");
+  crowd(1, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"s);
+  EXPECT_EQ(get("/inline").body, "served");
+  EXPECT_THAT(clients.front().read_to_end(),
+              testing::EndsWith("\0\0\x08\x07\0"s + std::string(12, '\0')));
+}
+
+TEST_F(Crowded, AClientThatNeverSendsItsProxyHeaderMakesWay) {
+  start(
+      "connections = 1\n[[listener]]\nname = 'main'\naddress = '127.0.0.1:0'\nproxy_protocol = "
+      "true");
+  crowd(1, "PROXY ");
+  crowd(1, "PROXY UNKNOWN\r\n" + request("GET", "/inline"));
+  EXPECT_EQ(clients.back().read_message().body, "served");
+}
+
+struct IdleCrowd : Crowded, testing::WithParamInterface<std::tuple<std::string, std::string>> {};
+
+TEST_P(IdleCrowd, LargerThanTheFileLimitShutsNobodyOut) {
+  const auto& [limits, bytes] = GetParam();
+  start_with_few_files(limits);
+  Dialogue tunnel = open_websocket("/");
+  crowd(kFileLimit + 10, bytes);
+  EXPECT_EQ(get("/echo").status, 200);
+  EXPECT_EQ(gateway.admin("GET", "/healthz").status, 200);
+  EXPECT_TRUE(tunnel.carries_both_ways());
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Each, IdleCrowd,
+    testing::Combine(testing::Values("", kNoOwnLimit,
+                                     std::string(kNoOwnLimit) + "\n[server]\nworkers = 2"),
+                     testing::Values("", "GET / HTTP/1.1\r\nHo", request("GET", "/inline"))),
+    [](const auto& each) { return std::to_string(each.index); });
+
+TEST_F(Crowded, WithEveryDescriptorBusyTheAdminPortWorksAndServiceComesBack) {
+  start_with_few_files(kNoOwnLimit);
+  crowd(2 * kFileLimit, request("GET", "/"));
+  await_shortage();
+
+  // A thread that spun would take most of the second.
+  const double before = cpu_seconds();
+  Connection probe(gateway.admin_address());
+  EXPECT_TRUE(probe.silent_for(milliseconds(1000)));
+  if (!gateway.process().has_sanitizer()) {
+    EXPECT_LT(cpu_seconds() - before, 0.5);
+  }
+  EXPECT_EQ(probe.get("/readyz").status, 200);
+  EXPECT_EQ(gateway.admin("POST", "/reload").status, 200);
+  EXPECT_EQ(gateway.metric("waypost_upstream_healthy", {{"upstream", "scripted"}}), 1);
+
+  scripted.interrupt();
+  for (Connection& client : clients) client.reset();
+  EXPECT_TRUE(eventually([&] { return get("/echo").status == 200; }));
+}
+
+TEST_F(Crowded, ARequestThatCanGetNoDescriptorIs503) {
+  gateway.files().write("small", "text");
+  start_with_few_files(kNoOwnLimit);
+  // These are all let in, and then each needs a second descriptor.
+  const size_t count = (kFileLimit - gateway.process().open_descriptors()) * 3 / 5;
+  Connection reader = gateway.connect();
+  reader.send(request("GET", "/"));
+  Connection server = scripted.accept();
+  crowd(count, "");
+  ASSERT_TRUE(eventually(
+      [&] { return gateway.metric("waypost_connections_open") > static_cast<double>(count); }));
+  for (Connection& client : clients) client.send(request("GET", "/"));
+
+  const Message refusal = clients.back().read_message();
+  EXPECT_THAT(refusal, is_problem(503));
+  EXPECT_THAT(refusal.headers["Proxy-Status"], HasSubstr("proxy_internal_error"));
+  EXPECT_THAT(clients.back().get("/files/small"), is_problem(503));
+  server.answer(response(200));
+  EXPECT_EQ(reader.read_message().status, 200);
+}
+
+TEST_F(Crowded, PooledConnectionsMakeWayForAnotherUpstream) {
+  start_with_few_files(
+      std::string(kNoOwnLimit) +
+      "\n[upstream.scripted]\nservers = '@scripted@'\ntimeouts = { pool_idle = '1h' }");
+  Dialogue pooled = begin(request("GET", "/"));
+  pooled.server.send(response(200));
+  EXPECT_EQ(pooled.client.read_message().status, 200);
+  crowd(kFileLimit, "");
+  EXPECT_TRUE(pooled.server.closes());
+  EXPECT_EQ(get("/echo").status, 200);
+}
+
+TEST_F(Crowded, AFileLimitThatIsLoweredFromOutsideIsFollowed) {
+  start(kNoOwnLimit);
+  const rlimit few{kFileLimit, kFileLimit};
+  checked(::prlimit(gateway.process().pid(), RLIMIT_NOFILE, &few, nullptr), "prlimit");
+  crowd(2 * kFileLimit, "");
+  await_shortage();
+  EXPECT_EQ(gateway.admin("GET", "/healthz").status, 200);
+  EXPECT_EQ(get("/inline").body, "served");
+}
+
+TEST_F(Crowded, IdleConnectionsToTheAdminPortShutNoProbeOut) {
+  start("");
+  for (int i = 0; i < 300; ++i) clients.emplace_back(gateway.admin_address());
+  EXPECT_EQ(gateway.admin("GET", "/healthz").status, 200);
+}
+
+}  // namespace
+}  // namespace waypost::test

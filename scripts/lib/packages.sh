@@ -9,7 +9,9 @@ declare -rA PACKAGES=(
   [tests]="libgtest-dev libgmock-dev curl wrk apache2-utils redis-server prometheus ccache openssl
            git dpkg-dev file systemd man-db groff-base fish python3-jsonschema
            nghttp2-client nghttp2-server python3 python3-grpcio python3-h2
-           python3-jwt python3-cryptography chromium"
+           python3-jwt python3-cryptography chromium nodejs"
+  # llvm has the symbolizer, without which a report has no names.
+  [fuzz]="clang-16 libclang-rt-16-dev llvm ccache"
   [package]="dpkg-dev file"
   [lint]="git python3 clang-format-14 clang-tidy-16 shellcheck flake8 mypy eslint node-typescript"
   [bench]="python3 nginx haproxy caddy nodejs node-express wrk apache2-utils nghttp2-client openssl

@@ -1,0 +1,115 @@
+// The input is a route table. It is loaded from an empty folder, with an empty environment and
+// without the plugin that runs libraries.
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "confinement.h"
+#include "plugins/built_in.h"
+#include "require.h"
+#include "scratch_folder.h"
+#include "targets.h"
+#include "waypost/config/document.h"
+#include "waypost/config/loader.h"
+#include "waypost/config/outline.h"
+
+namespace waypost::fuzz {
+namespace {
+
+config::LoadOptions confined_options() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread reads the environment.
+  ::clearenv();
+  config::LoadOptions options{.plugin_types = plugins::built_in_types()};
+  std::erase_if(options.plugin_types, [](const auto& type) { return type.name == "native"; });
+  return options;
+}
+
+std::optional<toml::table> parse_whole(std::string_view text) {
+  if (!config::outline_of(text)) return std::nullopt;
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error&) {
+    return std::nullopt;
+  }
+}
+
+// The lines on which the items of the list `key` begin, in whichever batch.
+std::vector<uint32_t> lines_in_batches(const config::Document& document, std::string_view key) {
+  std::vector<config::Value> parts = document.batches();
+  parts.push_back(document.root());
+  std::vector<uint32_t> lines;
+  for (const config::Value& part : parts) {
+    config::Table table = part.table();
+    table.ignore_other_keys();
+    for (const config::Value& item : table[key].list()) lines.push_back(item.position().line);
+  }
+  return lines;
+}
+
+void check_batches(const config::Source& source, const std::optional<toml::table>& whole) {
+  config::LoadContext context(true);
+  const config::Document document(source, context);
+  require(static_cast<bool>(document.root()) == whole.has_value(),
+          "a text parses in batches just if it does as a whole");
+  if (document.batches().empty()) return;
+  for (const std::string_view key : {"route", "group"}) {
+    std::vector<uint32_t> lines;
+    if (const toml::array* list = (*whole)[key].as_array()) {
+      for (const toml::node& item : *list) lines.push_back(item.source().begin.line);
+    }
+    require(lines == lines_in_batches(document, key), "batches keep the routes and their lines");
+  }
+}
+
+void check_diagnostics(const config::LoadResult& result, std::string_view text) {
+  const std::string report = config::render(result.diagnostics);
+  const auto last_line = static_cast<size_t>(std::ranges::count(text, '\n')) + 1;
+  size_t errors = 0;
+  for (const config::Diagnostic& diagnostic : result.diagnostics) {
+    // Only the note that there are more errors has no line.
+    if (diagnostic.position.line == 0 && errors > 0) continue;
+    require(diagnostic.position.line > 0 && diagnostic.position.line <= last_line &&
+                diagnostic.position.column > 0 && !diagnostic.message.empty(),
+            "a diagnostic has words, and a place in the file", report);
+    require(std::ranges::none_of(diagnostic.message + diagnostic.excerpt,
+                                 [](char c) { return c >= 0 && c < ' '; }),
+            "a diagnostic has no control character", report);
+    if (diagnostic.severity == config::Severity::kError) ++errors;
+  }
+  require((result.settings == nullptr) == (errors > 0), "there are settings or errors", report);
+}
+
+std::string outcome_of(const config::LoadResult& result) {
+  std::string text = config::render(result.diagnostics);
+  if (!result.settings) return text;
+  for (const auto& route : result.settings->routes) text += route->name + '\n';
+  return text + std::to_string(result.settings->hash);
+}
+
+}  // namespace
+
+void fuzz_config(std::string_view input) {
+  static const ScratchFolder folder;
+  static config::LoadOptions options = confined_options();
+  const std::string name = folder.path() + "/table.toml";
+
+  const config::Source source(name, std::string(input));
+  const std::optional<toml::table> whole = parse_whole(source.text());
+  check_batches(source, whole);
+  if (whole && may_leave_folder(*whole)) return;
+
+  options.secrets = input.size() % 2 == 0;
+  const config::LoadResult result = config::load_text(std::string(input), name, options);
+  for (const std::string& file : result.files)
+    require(file.starts_with(folder.path()), "the target stays in its folder", file);
+  check_diagnostics(result, input);
+  require_same(outcome_of(result), outcome_of(config::load_text(std::string(input), name, options)),
+               "a table loads the same twice");
+}
+
+}  // namespace waypost::fuzz

@@ -1,0 +1,107 @@
+"""The route table, as text."""
+
+from dataclasses import dataclass
+
+from . import layout
+from .layout import Route, Temper, Upstream
+from .link import HOST
+
+WORKERS = 2
+
+# Timeouts are longer than the run's patience, so that none hides a request that hangs.
+_SETTINGS = """
+[log]
+access = "access.log"
+format = "json"
+
+[limits]
+head_timeout = "10m"
+idle_timeout = "10m"
+
+[plugin.compress]
+type = "compress"
+
+[plugin.stamp]
+type = "headers"
+request = { set = { x-stamp = "${header.x-id}" } }
+response = { set = { x-stamp = "${header.x-id}" } }
+
+[plugin.limit]
+type = "rate_limit"
+limit = 12
+per = "1m"
+burst = 2
+
+[plugin.guard]
+type = "forward_auth"
+upstream = "auth"
+copy_headers = ["x-user"]
+timeout = "10m"
+"""
+
+# One for each stage at which a table can be refused.
+FLAWS = ('[[route\n',
+         '[[route]]\npath = "/flaw"\nupstream = "absent"\n',
+         '[[test]]\nrequest = "GET /generation"\nexpect = { status = 418 }\n')
+
+
+@dataclass(frozen=True)
+class Ports:
+    plain: int
+    tls: int
+    admin: int
+    servers: dict[Upstream, list[int]]
+
+
+def render(ports: Ports, generation: int, watch: bool) -> str:
+    parts = [f"""
+[server]
+workers = {WORKERS}
+watch = {str(watch).lower()}
+
+[[listener]]
+address = "{HOST}:{ports.plain}"
+
+[[listener]]
+address = "{HOST}:{ports.tls}"
+tls = {{ cert = "site.pem", key = "site.key" }}
+
+[admin]
+address = "{HOST}:{ports.admin}"
+
+[[route]]
+path = "/generation"
+respond = {{ body = "{generation}" }}
+""", _SETTINGS]
+    parts += [_upstream(upstream, upstream.name, ports) for upstream in layout.UPSTREAMS]
+    parts += [_route(route, route.name, route.upstream.name)
+              for route in (*layout.LASTING, *layout.HASTY.values())]
+    for route in layout.MOVING + [layout.FLEETING] * (generation % 2):
+        name = f"{route.name}-{generation}"
+        parts += [_upstream(route.upstream, name, ports), _route(route, name, name)]
+    return "\n".join(parts) + "\n"
+
+
+def _upstream(upstream: Upstream, name: str, ports: Ports) -> str:
+    lines = [f"[upstream.{name}]",
+             f"servers = {[f'{HOST}:{port}' for port in ports.servers[upstream]]}",
+             f'protocol = "{"http2" if upstream.http2 else "http1"}"',
+             'timeouts = { connect = "10m", response = "10m", idle = "10m", pool_idle = "2s" }']
+    if upstream.tls:
+        lines.append('tls = { ca = "ca.pem" }')
+    if upstream.temper is Temper.STEADY:
+        # A second attempt would hide the failure of a first.
+        lines.append("retry = false")
+    else:
+        lines += ["retry = { attempts = 3, statuses = [503], budget_percent = 100 }",
+                  'eject = { failures = 3, duration = "500ms" }']
+    if upstream.temper is Temper.MORTAL:
+        lines += ['balance = "least_request"',
+                  'health = { path = "/health", interval = "1s", timeout = "1s", '
+                  'fall = 1, rise = 1 }']
+    return "\n".join(lines)
+
+
+def _route(route: Route, name: str, upstream: str) -> str:
+    return (f'[[route]]\nname = "{name}"\nprefix = "/{route.name}"\nupstream = "{upstream}"\n'
+            f"{route.settings}")

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -44,7 +45,9 @@ async def soak(arguments: argparse.Namespace, folder: Path) -> int:
           f"{arguments.seconds} s at {arguments.rate} requests a second, seed {arguments.seed}",
           flush=True)
     start = time.monotonic()
-    await run.perform()
+    performing = asyncio.create_task(run.perform())
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, performing.cancel)
+    await performing
     print(summarise(run, time.monotonic() - start), flush=True)
     return 1 if run.record.failures else 0
 
@@ -54,7 +57,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="waypost-soak-") as folder:
         try:
             return asyncio.run(soak(arguments, Path(folder)))
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, asyncio.CancelledError):
             return 130
 
 

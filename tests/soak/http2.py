@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from h2 import config, connection, errors, events, exceptions  # type: ignore[import]
+from h2 import config, connection, errors, events, exceptions, settings  # type: ignore[import]
 
 from .link import Broken, Link, Malformed
 from .stream import Fields, Stream
@@ -21,7 +21,9 @@ class Http2Connection:
             config.H2Configuration(client_side=on_request is None, header_encoding="latin-1"))
         self._on_request = on_request
         self.state.initiate_connection()
-        self.state.increment_flow_control_window(1 << 20)
+        # Small windows take so many round trips that a large body crawls on a busy machine.
+        self.state.update_settings({settings.SettingCodes.INITIAL_WINDOW_SIZE: 1 << 19})
+        self.state.increment_flow_control_window(1 << 22)
         self.flush()
 
     def flush(self) -> None:

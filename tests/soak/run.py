@@ -60,17 +60,17 @@ class Run:
     async def perform(self) -> None:
         """Ends at the first failure."""
         await self.gateway.start()
+        phases = self._tasks.start(self._phases())
         try:
-            phases = self._tasks.start(self._phases())
             while not phases.done() and not self.record.failures:
                 await asyncio.wait([phases], timeout=0.2)
-            phases.cancel()
         finally:
-            # What follows from stopping early would only bury the cause.
+            stopped_early = phases.cancel()
             causes = len(self.record.failures)
             self._stop.set()
             await self.gateway.stop()
-            if causes:
+            # What follows from stopping early would only bury the cause.
+            if stopped_early:
                 del self.record.failures[causes:]
 
     async def _phases(self) -> None:

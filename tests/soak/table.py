@@ -97,7 +97,7 @@ def _upstream(upstream: Upstream, name: str, ports: Ports) -> str:
                   'eject = { failures = 3, duration = "500ms" }']
     if upstream.temper is Temper.MORTAL:
         lines += ['balance = "least_request"',
-                  'health = { path = "/health", interval = "1s", timeout = "1s", '
+                  'health = { path = "/health", interval = "2s", timeout = "1s", '
                   'fall = 1, rise = 1 }']
     return "\n".join(lines)
 

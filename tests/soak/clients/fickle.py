@@ -26,6 +26,8 @@ class FickleClient(Client):
         await asyncio.sleep(self.rng.choice((0, 0.001, 0.05)))
         link.close(reset=True)
         self.count_quit("in handshake" if self.tls else "in head")
+        # It waits for no answer, so it would take more than its share of the rate.
+        await asyncio.sleep(0.3)
 
     @staticmethod
     def _client_hello(tls: ssl.SSLContext) -> bytes:

@@ -8,6 +8,7 @@
 
 #include "waypost/analysis/diff_labels.h"
 #include "waypost/analysis/explanation_json.h"
+#include "waypost/analysis/phrases.h"
 #include "waypost/analysis/redaction.h"
 #include "waypost/config/wording.h"
 
@@ -84,8 +85,7 @@ std::string diff_text(const config::Settings& before, const config::Settings& af
   }
   for (const std::string& note : diff.notes) text += "note: " + note + "\n";
   const size_t count = diff.changes.size();
-  text += count == 0 ? "No changes in where requests go.\n"
-                     : fmt::format("{} change{}.\n", count, count == 1 ? "" : "s");
+  text += count == 0 ? "No changes in where requests go.\n" : counted(count, "change") + ".\n";
   return text;
 }
 

@@ -232,6 +232,14 @@ Texts ranges_for(const routing::Version& version) {
           text.substr(0, text.find('+'))};
 }
 
+std::vector<ExampleListener> each_listener(const config::Settings& settings) {
+  std::vector<ExampleListener> listeners;
+  listeners.reserve(settings.listeners.size());
+  for (const config::ListenerSettings& listener : settings.listeners)
+    listeners.push_back({listeners.empty() ? "" : listener.name, {listener.name}});
+  return listeners;
+}
+
 std::string with_query(std::string url, std::string_view name, std::string_view value) {
   url += url.find('?') == std::string::npos ? '?' : '&';
   append_percent_encoded(url, name);

@@ -27,6 +27,8 @@ struct ExampleListener {
   Texts names;
 };
 
+std::vector<ExampleListener> each_listener(const config::Settings& settings);
+
 using RequestVisitor = std::function<void(const SampleRequest& request)>;
 
 // Makes the requests for one path that meet and miss the conditions of the routes there: listeners,

@@ -267,10 +267,8 @@ Texts ValueSampler::for_field(const routing::FieldCondition& condition) {
 
 bool field_allows(const routing::FieldCondition& condition,
                   const std::optional<std::string>& value) {
-  using Kind = routing::FieldCondition::Kind;
-  if (!value || condition.kind == Kind::kAbsent) return !value && condition.kind == Kind::kAbsent;
-  if (condition.kind == Kind::kOneOf) return std::ranges::count(condition.values, *value) > 0;
-  return condition.kind == Kind::kPresent || condition.regex->matches(*value);
+  return value ? condition.accepts(*value)
+               : condition.kind == routing::FieldCondition::Kind::kAbsent;
 }
 
 Texts arbitrary_values(size_t place) {

@@ -8,6 +8,7 @@
 #include "waypost/base/text.h"
 #include "waypost/handlers/respond.h"
 #include "waypost/http/h1/head_parser.h"
+#include "waypost/http/syntax.h"
 #include "waypost/proxy/decision.h"
 #include "waypost/proxy/forwarding.h"
 
@@ -29,8 +30,7 @@ std::string wire_form(const SampleRequest& request) {
   std::string_view host = "localhost";
   std::string_view target = request.url;
   std::string_view root;
-  if (starts_with_ignoring_case(target, "http://") ||
-      starts_with_ignoring_case(target, "https://")) {
+  if (http::is_http_url(target)) {
     target = target.substr(0, target.find('#')).substr(target.find(':') + 3);
     host = target.substr(0, target.find_first_of("/?"));
     target.remove_prefix(host.size());
@@ -55,7 +55,9 @@ class Rehearsal {
 
   Explanation run(NearMisses near_misses) {
     if (const std::optional<http::Failure> failure = parse()) {
+      decision_.request = proxy::unrouted_request(head_);
       fail(*failure);
+      apply_error_page();
       return std::move(result_);
     }
     route();

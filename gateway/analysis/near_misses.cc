@@ -11,7 +11,7 @@
 #include "waypost/analysis/redaction.h"
 #include "waypost/analysis/standing.h"
 #include "waypost/base/text.h"
-#include "waypost/routing/query.h"
+#include "waypost/routing/conditions.h"
 #include "waypost/routing/segment_match.h"
 
 namespace waypost::analysis {
@@ -55,7 +55,7 @@ class Umpire {
     const std::optional<std::string_view> in_path = range_in_path(rule);
     if (in_path && (in_path->empty() || !is_digit(in_path->front())))
       return fmt::format("`version` is {}, which does not begin with a digit", ticked(*in_path));
-    std::string_view asked = in_path.value_or(range_in_fields());
+    std::string_view asked = in_path.value_or(routing::range_in_fields(request_, options_, arena_));
     if (!in_path && winner_ != nullptr) asked = range_in_path(winner_->rule).value_or(asked);
     if (rule.version) {
       if (std::optional<std::string> fault =
@@ -81,17 +81,6 @@ class Umpire {
       if (parameter.name == "version") return parameter.value;
     }
     return std::nullopt;
-  }
-
-  std::string_view range_in_fields() const {
-    if (!options_.version_query.empty()) {
-      const auto range = routing::find_query_value(request_.query, options_.version_query, arena_);
-      if (range && !trim(*range).empty()) return *range;
-    }
-    for (const http::Field& field : *request_.headers) {
-      if (equals_ignoring_case(field.name, options_.version_header)) return field.value;
-    }
-    return {};
   }
 
   std::string range_phrase(std::string_view asked) const {

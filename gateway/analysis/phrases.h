@@ -5,10 +5,14 @@
 #include <string_view>
 
 #include "waypost/base/time.h"
+#include "waypost/config/settings.h"
 #include "waypost/routing/pattern.h"
 
 // Pieces of what the tools say.
 namespace waypost::analysis {
+
+// "upstream users", "respond 200"
+std::string action_words(const config::Action& action);
 
 // With control characters percent-encoded, so that it stays on one line.
 std::string on_one_line(std::string_view text);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <variant>
 #include <vector>
 
 #include "waypost/analysis/phrases.h"
@@ -22,31 +21,8 @@ constexpr size_t kPatternColumn = 1;
 constexpr size_t kWidestPadding = 60;
 using TableRow = std::array<std::string, kColumnCount>;
 
-std::string action_cell(const config::Respond& respond) {
-  return fmt::format("respond {}", respond.status);
-}
-std::string action_cell(const config::Redirect& redirect) {
-  return fmt::format("redirect {}", redirect.status);
-}
-std::string action_cell(const config::Proxy& proxy) {
-  std::string cell = proxy.split ? "split" : "upstream " + proxy.upstream->name;
-  if (proxy.split) {
-    for (const config::Branch& branch : proxy.split->branches)
-      cell += fmt::format(" {}={}", branch.upstream->name, branch.weight);
-  }
-  return proxy.mirror ? cell + ", mirror " + proxy.mirror->upstream->name : cell;
-}
-std::string action_cell(const config::Files& files) { return "files " + files.root; }
-
 std::string conditions_cell(const config::Redactor& redactor, const routing::Rule& rule) {
-  // Redacted first, since describing a value escapes it.
-  routing::Conditions conditions = rule.conditions;
-  for (auto* fields : {&conditions.headers, &conditions.query}) {
-    for (routing::FieldCondition& field : *fields) {
-      for (std::string& value : field.values) value = redactor.redact(value);
-    }
-  }
-  std::string text = routing::describe_conditions(conditions);
+  std::string text = routing::describe_conditions(redactor.redact(rule.conditions));
   if (rule.priority != 0) text += fmt::format(" priority={}", rule.priority);
   if (rule.sunset) text += " sunset=" + date_spelling(*rule.sunset);
   return text.erase(0, 1);
@@ -62,7 +38,7 @@ TableRow row_for(const config::RouteSettings& route) {
                routing::default_name({.pattern = rule.pattern}),
                rule.version ? rule.version->text() : "",
                conditions_cell(route.redactor, rule),
-               std::visit([](const auto& action) { return action_cell(action); }, route.action),
+               action_words(route.action),
                fmt::format("{}", fmt::join(plugins, ",")),
                route.name == routing::default_name(rule) ? "" : route.name};
   for (std::string& cell : row) cell = on_one_line(route.redactor.redact(cell));

@@ -15,16 +15,6 @@ constexpr int kEndOfPath = -1;
 constexpr int kRestOfPrefix = static_cast<int>(routing::SegmentKind::kWildcard) + 1;
 
 // Higher goes first.
-size_t host_standing(const routing::Conditions& conditions, const routing::Request* request) {
-  size_t best = 0;
-  for (const std::string& host : conditions.hosts) {
-    if (request == nullptr || routing::host_matches(host, request->host))
-      best = std::max(best, host.starts_with('*') ? host.size() : SIZE_MAX);
-  }
-  return best;
-}
-
-// Higher goes first.
 int method_standing(const routing::Conditions& conditions, const routing::Request* request) {
   const std::vector<std::string>& methods = conditions.methods;
   if (methods.empty()) return 0;
@@ -33,6 +23,15 @@ int method_standing(const routing::Conditions& conditions, const routing::Reques
 }
 
 }  // namespace
+
+size_t host_standing(const routing::Conditions& conditions, const routing::Request* request) {
+  size_t best = 0;
+  for (const std::string& host : conditions.hosts) {
+    if (request == nullptr || routing::host_matches(host, request->host))
+      best = std::max(best, host.starts_with('*') ? host.size() : SIZE_MAX);
+  }
+  return best;
+}
 
 Standing::Standing(const routing::Rule& rule, const routing::RouterOptions& options,
                    const routing::Request* request)
@@ -52,9 +51,7 @@ Standing::Standing(const routing::Rule& rule, const routing::RouterOptions& opti
       text = options.ignore_case ? lowercase(segment.literal) : std::string(segment.literal);
       continue;
     }
-    literal_bytes -= std::ssize(segment.literal);
-    for (const routing::Capture& capture : segment.captures)
-      literal_bytes -= std::ssize(capture.suffix);
+    literal_bytes = -static_cast<std::ptrdiff_t>(segment.literal_size());
   }
   const bool is_prefix = rule.pattern.kind() == routing::PatternKind::kPrefix;
   path_.emplace_back(is_prefix ? kRestOfPrefix : kEndOfPath, 0, "");

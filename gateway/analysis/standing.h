@@ -11,6 +11,9 @@
 // The order in which the router tries routes, spelt out so that it can be listed and explained.
 namespace waypost::analysis {
 
+// How closely the conditions name the request's host, or with no request any. Higher goes first.
+size_t host_standing(const routing::Conditions& conditions, const routing::Request* request);
+
 // The steps of precedence, first to last.
 enum class Criterion : uint8_t {
   kListener,

@@ -10,8 +10,7 @@ namespace waypost::analysis {
 namespace {
 
 bool is_path_or_url(std::string_view url) {
-  return url.starts_with('/') || url == "*" || starts_with_ignoring_case(url, "http://") ||
-         starts_with_ignoring_case(url, "https://");
+  return url.starts_with('/') || url == "*" || http::is_http_url(url);
 }
 
 }  // namespace

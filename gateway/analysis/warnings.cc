@@ -10,6 +10,7 @@
 
 #include "waypost/analysis/diff_labels.h"
 #include "waypost/analysis/excerpts.h"
+#include "waypost/analysis/phrases.h"
 #include "waypost/analysis/redaction.h"
 #include "waypost/analysis/warnings_guards.h"
 #include "waypost/analysis/warnings_shadows.h"
@@ -108,8 +109,7 @@ std::string bypass_message(const Bypass& bypass, const config::Redactor& values)
   if (bypass.change.ends_with("case")) fix += ", or set [routing] ignore_case";
   if (bypass.change.ends_with("slash")) fix += ", or set [routing] ignore_trailing_slash";
   std::string exposed = route_label(*bypass.guarded);
-  if (bypass.others > 0)
-    exposed += fmt::format(" and {} more route{}", bypass.others, bypass.others == 1 ? "" : "s");
+  if (bypass.others > 0) exposed += " and " + counted(bypass.others, "more route");
   return fmt::format(
       "{} gets around the guard of route {}: {} reaches upstream {} without {}, by route {}; {}",
       bypass.change, exposed, request_label(without_values(values, bypass.request)),

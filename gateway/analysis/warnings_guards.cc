@@ -72,14 +72,6 @@ std::optional<std::string> common_upstream(const RouteSettings& one, const Route
   return std::nullopt;
 }
 
-std::vector<ExampleListener> each_listener(const config::Settings& settings) {
-  std::vector<ExampleListener> listeners;
-  listeners.reserve(settings.listeners.size());
-  for (const config::ListenerSettings& listener : settings.listeners)
-    listeners.push_back({listeners.empty() ? "" : listener.name, {listener.name}});
-  return listeners;
-}
-
 class BypassSearch {
  public:
   BypassSearch(const config::Settings& settings, ValueSampler& sampler)

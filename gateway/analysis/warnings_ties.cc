@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "waypost/analysis/examples.h"
+#include "waypost/analysis/standing.h"
 #include "waypost/base/arena.h"
 #include "waypost/base/text.h"
 #include "waypost/routing/conditions.h"
@@ -28,9 +29,7 @@ auto path_rank(const Subject& subject, std::string_view path) {
   std::vector<std::pair<routing::SegmentKind, size_t>> rank;
   for (const auto& segment : routing::counted_segments(subject.rule().pattern, *subject.options)) {
     if (segment.optional && rank.size() == depth) break;
-    size_t bytes = segment.literal.size();
-    for (const routing::Capture& capture : segment.captures) bytes += capture.suffix.size();
-    rank.emplace_back(segment.kind, bytes);
+    rank.emplace_back(segment.kind, segment.literal_size());
   }
   return rank;
 }
@@ -47,12 +46,8 @@ auto rank_on_path(const Subject& subject, std::string_view path) {
 // How closely a rule that matches the request names its host and method.
 std::pair<size_t, bool> rank_for_request(const routing::Rule& rule,
                                          const routing::Request& request) {
-  size_t closest = 0;
-  for (const std::string& host : rule.conditions.hosts) {
-    if (routing::host_matches(host, request.host))
-      closest = std::max(closest, host.starts_with('*') ? host.size() : SIZE_MAX);
-  }
-  return {closest, std::ranges::count(rule.conditions.methods, request.method) > 0};
+  return {host_standing(rule.conditions, &request),
+          std::ranges::count(rule.conditions.methods, request.method) > 0};
 }
 
 // False for the usual run of routes on one path, one for each method.
@@ -68,19 +63,10 @@ bool may_share_a_request(Subjects peers) {
   return false;
 }
 
-std::vector<ExampleListener> listeners_of(const config::Settings& settings) {
-  std::vector<ExampleListener> listeners;
-  listeners.reserve(settings.listeners.size());
-  for (const config::ListenerSettings& listener : settings.listeners) {
-    listeners.push_back({listeners.empty() ? "" : listener.name, {listener.name}});
-  }
-  return listeners;
-}
-
 class TieSearch {
  public:
   TieSearch(const config::Settings& settings, ValueSampler& sampler)
-      : settings_(settings), sampler_(sampler), requests_(sampler, listeners_of(settings)) {}
+      : settings_(settings), sampler_(sampler), requests_(sampler, each_listener(settings)) {}
 
   std::vector<Tie> run() && {
     std::vector<Subject> subjects;

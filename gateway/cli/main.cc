@@ -144,7 +144,8 @@ void add_import(CLI::App& app, ExitStatus& status) {
   formats->require_subcommand(1)->footer(kExamples);
   CLI::App* command =
       formats->add_subcommand("openapi", "Print a route for each operation, as TOML");
-  command->add_option("spec", arguments->spec, "OpenAPI 3.0 or 3.1, as JSON or YAML")
+  command
+      ->add_option("spec", arguments->spec, "OpenAPI 3.0 or 3.1, or Swagger 2.0, as JSON or YAML")
       ->type_name("FILE")
       ->required();
   command->add_option("--upstream", arguments->upstream, "The upstream that the routes name")

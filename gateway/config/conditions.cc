@@ -75,7 +75,6 @@ Result<std::string> parse_method(std::string_view text) {
   if (const size_t at = text.find_first_of(", |"); at != std::string_view::npos) {
     return Error{R"(expected one method; list several as ["GET", "POST"])", at};
   }
-  if (text == "*") return Error{R"(leave "methods" out to allow any method)"};
   return routing::normalise_method(text);
 }
 

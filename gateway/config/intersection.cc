@@ -46,11 +46,6 @@ bool narrow_names(Names& route, const Names& group,
   return !route.empty();
 }
 
-bool accepts_value(const routing::FieldCondition& field, const std::string& value) {
-  if (field.kind == FieldKind::kOneOf) return covers_name(field.values, value);
-  return field.kind == FieldKind::kPresent || field.regex->matches(value);
-}
-
 bool narrow_fields(std::vector<routing::FieldCondition>& route,
                    const std::vector<routing::FieldCondition>& group) {
   for (routing::FieldCondition other : group) {
@@ -63,8 +58,7 @@ bool narrow_fields(std::vector<routing::FieldCondition>& route,
     // The narrower of the two goes to `own`.
     if (other.kind == FieldKind::kOneOf || own->kind == FieldKind::kPresent) std::swap(*own, other);
     if (own->kind == FieldKind::kOneOf) {
-      std::erase_if(own->values,
-                    [&](const std::string& value) { return !accepts_value(other, value); });
+      std::erase_if(own->values, [&](const std::string& value) { return !other.accepts(value); });
       if (own->values.empty()) return false;
     } else if (other.kind == FieldKind::kRegex && other.regex != own->regex) {
       route.push_back(std::move(other));

@@ -12,20 +12,6 @@ namespace waypost::config {
 
 namespace {
 
-// Takes one byte from `text`, which may be written as a percent-escape.
-char take_decoded(std::string_view& text) {
-  const std::optional<char> escaped = routing::leading_escape(text);
-  const char byte = escaped.value_or(text.front());
-  text.remove_prefix(escaped ? routing::kEscapeLength : 1);
-  return byte;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) decoded += take_decoded(text);
-  return decoded;
-}
-
 // A pattern spells a literal colon twice.
 std::string with_colons(std::string_view text, std::string_view colon) {
   std::string result;
@@ -42,7 +28,7 @@ void Redactor::add(std::string_view value, std::string_view spelling) {
   if (value.empty()) return;
   std::string escaped;
   append_json_escaped(escaped, value);
-  const std::string decoded = percent_decoded(value);
+  const std::string decoded = routing::percent_decoded(value);
   for (const std::string& form :
        {std::string(value), std::string(spelling), lowercase(value), uppercase(value), escaped,
         decoded, with_colons(decoded, ":"), with_colons(value, "::"), as_regex_literal(value)}) {
@@ -82,9 +68,9 @@ Redactor::Found Redactor::value_at_start(std::string_view text) const {
   if (text.substr(0, longest).find('%') == std::string_view::npos) return plain;
 
   const Found decoded =
-      form_at_start(percent_decoded(text.substr(0, longest * routing::kEscapeLength)));
+      form_at_start(routing::percent_decoded(text.substr(0, longest * routing::kEscapeLength)));
   std::string_view rest = text;
-  for (size_t i = 0; i < decoded.length; ++i) take_decoded(rest);
+  for (size_t i = 0; i < decoded.length; ++i) routing::take_decoded(rest);
   const size_t length = text.size() - rest.size();
   return length > plain.length ? Found{decoded.spelling, length} : plain;
 }
@@ -98,6 +84,15 @@ std::string Redactor::redact(std::string_view text) const {
     text.remove_prefix(std::max<size_t>(found.length, 1));
   }
   return result;
+}
+
+routing::Conditions Redactor::redact(routing::Conditions conditions) const {
+  for (auto* fields : {&conditions.headers, &conditions.query}) {
+    for (routing::FieldCondition& field : *fields) {
+      for (std::string& value : field.values) value = redact(value);
+    }
+  }
+  return conditions;
 }
 
 std::string Redactor::redact_quoted(std::string_view message) const {

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "waypost/routing/rule.h"
+
 namespace waypost::config {
 
 // Keeps what `${env.*}` and `${file.*}` gave out of text that people see.
@@ -25,7 +27,12 @@ class Redactor {
   // Where two values start at one place, the longer is replaced. A spelling is left as it is.
   std::string redact(std::string_view text) const;
 
-  // The same, but only between double quotes, which is where a message has what the user wrote.
+  // The values of `headers` and `query`, which would not be found once a description had escaped
+  // them.
+  routing::Conditions redact(routing::Conditions conditions) const;
+
+  // The same as for text, but only between double quotes, which is where a message has what the
+  // user wrote.
   std::string redact_quoted(std::string_view message) const;
 
  private:

@@ -92,16 +92,12 @@ std::vector<Expectation> read_expectations(const Value& expect) {
   return expectations;
 }
 
-bool is_full_url(std::string_view url) {
-  return starts_with_ignoring_case(url, "http://") || starts_with_ignoring_case(url, "https://");
-}
-
 // The method and the URL.
 Result<std::pair<std::string, std::string>> parse_test_request(std::string_view text) {
   text = trim(text);
   const size_t gap = std::min(text.find_first_of(" \t"), text.size());
   const std::string_view url = trim(text.substr(gap));
-  if (!url.starts_with('/') && !is_full_url(url)) {
+  if (!url.starts_with('/') && !http::is_http_url(url)) {
     return Error{R"(expected a method and then a path or URL, as in "GET /users/7")"};
   }
   if (!http::kTargetBytes.contains_all(url)) {
@@ -126,7 +122,8 @@ void read_test_headers(const Value& headers, RouteTest& test) {
 }
 
 bool path_starts_with_any(std::string_view url, std::span<const std::string> starts) {
-  if (is_full_url(url)) url.remove_prefix(std::min(url.find('/', url.find("//") + 2), url.size()));
+  if (http::is_http_url(url))
+    url.remove_prefix(std::min(url.find('/', url.find("//") + 2), url.size()));
   return std::ranges::any_of(
       starts, [url](const std::string& start) { return starts_with_ignoring_case(url, start); });
 }

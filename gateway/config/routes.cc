@@ -81,6 +81,9 @@ void RouteReader::read(const Value& definition, const Value& group) {
 
     name = keys.own["name"];
     const std::optional<std::string> stated_name = read_name(name);
+    if (stated_name == "unmatched")
+      name.error(
+          R"(metrics call the requests that no route takes "unmatched"; choose another name)");
     route->name = stated_name ? *stated_name : redacted_name(route->rule, transcript.redactor);
     const bool is_rule_known = context_.unknown_count() == unknowns_at_start;
     if (!read_handling(keys, pattern ? &*pattern : nullptr, *route) || !is_rule_known) {
@@ -116,6 +119,8 @@ bool RouteReader::read_handling(RouteKeys& keys, const routing::Pattern* pattern
   route.plugins = shared_plugins_;
   add_plugins(keys.group["plugins"], pattern, route.plugins);
   add_plugins(keys.own["plugins"], pattern, route.plugins);
+  route.rule.answers_preflights = std::ranges::any_of(
+      route.plugins, [](const auto& plugin) { return plugin->traits.handles_cors; });
 
   const size_t unknowns_before_action = context_.unknown_count();
   route.action = read_action(keys, catalogs_.upstreams);

@@ -107,13 +107,8 @@ std::shared_ptr<const Lifecycle> read_lifecycle(RouteKeys& keys) {
 
 std::string redacted_name(const routing::Rule& rule, const Redactor& redactor) {
   if (redactor.empty()) return routing::default_name(rule);
-  // The name escapes these, after which they would not be found.
   routing::Rule shown = rule;
-  for (auto* fields : {&shown.conditions.headers, &shown.conditions.query}) {
-    for (routing::FieldCondition& field : *fields) {
-      for (std::string& value : field.values) value = redactor.redact(value);
-    }
-  }
+  shown.conditions = redactor.redact(rule.conditions);
   return redactor.redact(routing::default_name(shown));
 }
 

@@ -13,7 +13,7 @@ void read_collector(Table& table, TracingSettings& tracing) {
   const Value tls = table["tls"];
   const std::optional<std::string> url = otlp.string();
   if (!url) return;
-  if (!starts_with_ignoring_case(*url, "http://") && !starts_with_ignoring_case(*url, "https://"))
+  if (!http::is_http_url(*url))
     return otlp.error(R"(expected the URL of an OTLP/HTTP collector, as in "http://otel:4318")");
   const size_t path = std::min(url->find_first_of("/?", url->find("//") + 2), url->size());
   if (url->size() - path > 1) tracing.path = url->substr(path);

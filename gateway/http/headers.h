@@ -26,7 +26,6 @@ enum class FieldId : uint8_t {
   kProxyAuthenticate,
   kProxyAuthorization,
   kProxyConnection,
-  kReferer,
   kTe,
   kTransferEncoding,
   kUpgrade,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
@@ -28,6 +29,16 @@ constexpr bool is_token(std::string_view text) {
   return !text.empty() && kTokenBytes.contains_all(text);
 }
 constexpr bool is_field_value(std::string_view text) { return kFieldValueBytes.contains_all(text); }
+
+// Whether a backend could take one field name for the other: many read `_` as `-`.
+constexpr bool is_spelling_of(std::string_view name, std::string_view other) {
+  const auto folded = [](char c) { return c == '_' ? '-' : to_lower(c); };
+  return std::ranges::equal(name, other, {}, folded, folded);
+}
+
+constexpr bool is_http_url(std::string_view text) {
+  return starts_with_ignoring_case(text, "http://") || starts_with_ignoring_case(text, "https://");
+}
 
 // Calls `visit` with each non-empty member of a comma-separated list.
 template <typename Visitor>

@@ -90,6 +90,7 @@ std::vector<Route> without_conflicts(Document& document, const std::vector<Route
 
 void give_distinct_names(Document& document, std::vector<Route>& routes) {
   DistinctNames names;
+  names.forbid("unmatched");
   for (const Route& route : routes) names.reserve(route.name);
   for (Route& route : routes) {
     const bool has_id = !route.name.empty();

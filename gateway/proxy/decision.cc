@@ -66,6 +66,14 @@ bool is_ambiguous(const config::Settings& settings, const Decision& decision, Ar
   return std::ranges::any_of(plugins_for(settings, settings.router.match(loose, arena)), is_dodged);
 }
 
+// A path that a client may not send must not reach a backend by way of a rewrite either.
+bool climbs_if_read_loosely(std::string_view text, Arena& arena) {
+  if (text.find_first_of("%;") == std::string_view::npos) return false;
+  const auto path = routing::RequestPath::parse(text, arena);
+  return path.error() == routing::PathError::kNone && path.has_loose_reading() &&
+         path.loose_reading(arena).had_parent_step();
+}
+
 // Matches by what a preflight can tell: no header fields and no version. Sunsets are ignored, so
 // that the page gets to see its 410.
 std::pair<routing::Match, const config::PluginSettings*> match_for_cors(
@@ -200,8 +208,11 @@ std::optional<std::string_view> forward_target(const config::Proxy& proxy, const
         proxy.rewrite->expand(variables, routing::Escaping::kUrl, arena);
     if (!rewritten || !rewritten->starts_with('/')) return std::nullopt;
     path = *rewritten;
+    if (climbs_if_read_loosely(path.substr(0, path.find('?')), arena)) return std::nullopt;
+    // `${uri}` has brought the query with it.
+    const bool has_query = !proxy.rewrite->is_constant() && path.ends_with(query);
     if (path.find('?') != std::string_view::npos)
-      return query.size() > 1 ? arena.join({path, "&", query.substr(1)}) : path;
+      return query.size() > 1 && !has_query ? arena.join({path, "&", query.substr(1)}) : path;
   } else if (!proxy.replace_prefix.empty()) {
     path = routing::replace_prefix(proxy.replace_prefix, decision.match.rest, arena);
   } else if (path == target.substr(0, path_size)) {

@@ -44,6 +44,11 @@ struct Decision {
 void decide(const config::Settings& settings, http::RequestHead& head, std::string_view listener,
             std::optional<WallTime> now, Arena& arena, Decision& decision);
 
+// What an error page may use of a request that was refused before it could be routed.
+inline routing::Request unrouted_request(const http::RequestHead& head) {
+  return {.method = head.method_name, .host = head.host, .headers = &head.headers};
+}
+
 // The plugins that would run if none of them answered or changed the request.
 std::vector<const config::PluginSettings*> selected_plugins(const config::Settings& settings,
                                                             const Decision& decision, Arena& arena);

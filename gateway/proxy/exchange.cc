@@ -239,9 +239,7 @@ void Exchange::on_timeout() {
 void Exchange::fail(const http::Failure& failure) {
   if (progress_.route == nullptr) {
     identify();
-    decision_ = {.request = {.method = request_.method_name,
-                             .host = request_.host,
-                             .headers = &request_.headers}};
+    decision_ = {.request = unrouted_request(request_)};
     set_route(dispatcher_.table().unmatched());
   }
   progress_.failure = failure.cause;

@@ -16,17 +16,10 @@ constexpr size_t kMaxRequestId = 128;
 constexpr size_t kOwnRequestId = 32;
 constexpr size_t kMaxGatewayHops = 10;
 
-// Many frameworks read `_` in a field's name as `-`.
-bool starts_like(std::string_view name, std::string_view prefix) {
-  return name.size() >= prefix.size() &&
-         std::equal(prefix.begin(), prefix.end(), name.begin(),
-                    [](char wanted, char c) { return wanted == (c == '_' ? '-' : to_lower(c)); });
-}
-
 bool claims_origin(const http::Field& field) {
-  constexpr std::string_view kRealIp = "x-real-ip";
-  return field.id == FieldId::kForwarded || starts_like(field.name, "x-forwarded-") ||
-         (field.name.size() == kRealIp.size() && starts_like(field.name, kRealIp));
+  constexpr std::string_view kFamily = "x-forwarded-";
+  return field.id == FieldId::kForwarded || http::is_spelling_of(field.name, "x-real-ip") ||
+         http::is_spelling_of(field.name.substr(0, kFamily.size()), kFamily);
 }
 
 bool is_trusted(const net::IpAddress& address, std::span<const net::IpNetwork> trusted) {
@@ -34,22 +27,32 @@ bool is_trusted(const net::IpAddress& address, std::span<const net::IpNetwork> t
       trusted, [&address](const net::IpNetwork& block) { return block.contains(address); });
 }
 
+std::string_view unquoted(std::string_view text) {
+  const bool is_quoted = text.size() > 2 && text.front() == '"' && text.back() == '"';
+  return is_quoted ? text.substr(1, text.size() - 2) : text;
+}
+
 // Some proxies add a port, brackets or quotes.
 std::optional<net::IpAddress> parse_hop(std::string_view hop) {
-  if (hop.size() > 2 && hop.front() == '"' && hop.back() == '"')
-    hop = hop.substr(1, hop.size() - 2);
+  hop = unquoted(hop);
   if (hop.starts_with('[')) return net::IpAddress::parse(hop.substr(1, hop.find(']') - 1));
   return net::IpAddress::parse(std::ranges::count(hop, ':') == 1 ? hop.substr(0, hop.find(':'))
                                                                  : hop);
 }
 
-// The `for` parameter of one member of Forwarded (RFC 7239).
-std::string_view forwarded_for(std::string_view member) {
+// One parameter of one member of Forwarded (RFC 7239).
+std::string_view forwarded_parameter(std::string_view member, std::string_view name) {
   while (!member.empty()) {
     std::string_view value = trim(take_until(member, ';'));
-    if (equals_ignoring_case(take_until(value, '='), "for")) return value;
+    if (equals_ignoring_case(take_until(value, '='), name)) return unquoted(value);
   }
   return {};
+}
+
+// What the nearest proxy says there. Members further left may be the client's own word.
+std::string_view last_forwarded(const http::Headers& headers, std::string_view name, Arena& arena) {
+  const std::string_view members = http::joined_list(headers, FieldId::kForwarded, arena);
+  return forwarded_parameter(members.substr(members.rfind(',') + 1), name);
 }
 
 // The rightmost hop that is not trusted. Whatever stands left of it is the client's own word.
@@ -65,7 +68,7 @@ net::IpAddress find_client(const http::Headers& headers, net::IpAddress client,
         trim(comma == std::string_view::npos ? hops : hops.substr(comma + 1));
     hops = hops.substr(0, comma == std::string_view::npos ? 0 : comma);
     const std::optional<net::IpAddress> address =
-        parse_hop(source == FieldId::kForwarded ? forwarded_for(hop) : hop);
+        parse_hop(source == FieldId::kForwarded ? forwarded_parameter(hop, "for") : hop);
     if (!address) break;
     client = *address;
   }
@@ -97,7 +100,8 @@ Origin identify_origin(http::RequestHead& request, const net::IpAddress& peer,
   }
   origin.client = find_client(headers, peer, trusted, arena);
   origin.client_ip = address_text(origin.client, arena);
-  std::string_view schemes = headers.find(FieldId::kXForwardedProto).value_or("");
+  std::string_view schemes =
+      headers.find(FieldId::kXForwardedProto).value_or(last_forwarded(headers, "proto", arena));
   const std::string_view claimed = trim(take_until(schemes, ','));
   for (const std::string_view known : {"http", "https"}) {
     if (equals_ignoring_case(claimed, known)) origin.scheme = known;
@@ -117,8 +121,11 @@ void add_forwarding_fields(http::RequestHead& request, const Origin& origin,
   http::append_to_list(headers, FieldId::kXForwardedFor, origin.peer_ip, arena);
   if (!headers.has(FieldId::kXForwardedProto))
     headers.add(FieldId::kXForwardedProto, origin.scheme);
-  if (!headers.has(FieldId::kXForwardedHost) && !request.authority.empty())
-    headers.add(FieldId::kXForwardedHost, request.authority);
+  if (!headers.has(FieldId::kXForwardedHost)) {
+    std::string_view host = last_forwarded(headers, "host", arena);
+    if (host.empty() || !http::host_of_authority(host)) host = request.authority;
+    if (!host.empty()) headers.add(FieldId::kXForwardedHost, host);
+  }
   if (!removed_prefix.empty()) {
     const std::string_view outer_prefix = headers.find(FieldId::kXForwardedPrefix).value_or("");
     headers.set(FieldId::kXForwardedPrefix, arena.join({outer_prefix, removed_prefix}));

@@ -7,7 +7,6 @@
 
 #include "waypost/base/text.h"
 #include "waypost/routing/conditions.h"
-#include "waypost/routing/query.h"
 #include "waypost/routing/segment_match.h"
 
 namespace waypost::routing {
@@ -30,6 +29,16 @@ bool Chooser::holds_by_rule(const Candidate& candidate) {
   return false;
 }
 
+void Chooser::prefer_one_that_answers_preflights(std::span<const Candidate> shape) {
+  if (chosen_->rule->answers_preflights) return;
+  for (const Holding& one : find_holding(shape)) {
+    const Rule& rule = *one.candidate->rule;
+    if (rule.answers_preflights) chosen_ = one.candidate;
+    // No request gets past a rule with neither a version nor `headers`.
+    if (rule.answers_preflights || (!rule.version && rule.conditions.headers.empty())) return;
+  }
+}
+
 bool Chooser::offer_versions(std::span<const Candidate> shape) {
   const std::span<const Holding> holding = find_holding(shape);
   if (holding.empty()) return false;
@@ -40,7 +49,7 @@ bool Chooser::offer_versions(std::span<const Candidate> shape) {
       holding.first(static_cast<size_t>(std::ranges::count_if(holding, has_version)));
 
   if (!versioned.empty() && !request_.preflight) {
-    if (!saw_versions_) range_ = range_in_request();
+    if (!saw_versions_) range_ = range_in_fields(request_, options_, arena_);
     saw_versions_ = true;
     const auto in_path =
         std::ranges::find_if(versioned, [](const Holding& one) { return !one.range.empty(); });
@@ -114,18 +123,6 @@ const Candidate* Chooser::choose_oldest(std::span<const Holding> versioned) {
     }
   }
   return oldest;
-}
-
-std::string_view Chooser::range_in_request() const {
-  if (!options_.version_query.empty()) {
-    const auto range = find_query_value(request_.query, options_.version_query, arena_);
-    if (range && !trim(*range).empty()) return *range;
-  }
-  if (options_.version_header.empty() || request_.headers == nullptr) return {};
-  for (const http::Field& field : *request_.headers) {
-    if (equals_ignoring_case(field.name, options_.version_header)) return trim(field.value);
-  }
-  return {};
 }
 
 bool Chooser::is_sunset(const Candidate& candidate) const {

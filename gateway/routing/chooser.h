@@ -24,15 +24,9 @@ class Chooser {
 
   // Returns true once the request's fate is settled. The candidates must outlive the Chooser.
   bool offer(std::span<const Candidate> shape, bool has_lifecycle) {
-    if (has_lifecycle) return offer_versions(shape);
-    if (versioned_only_) return false;
-    for (const Candidate& candidate : shape) {
-      if (holds(candidate)) {
-        chosen_ = &candidate;
-        return true;
-      }
-    }
-    return false;
+    const bool is_settled = has_lifecycle ? offer_versions(shape) : offer_in_order(shape);
+    if (request_.preflight && chosen_ != nullptr) prefer_one_that_answers_preflights(shape);
+    return is_settled;
   }
 
   // The same, where the method alone settles it. If not, the shape is still to be offered.
@@ -47,6 +41,17 @@ class Chooser {
 
  private:
   static constexpr MethodSet kOtherMethod = method_bit(http::Method::kOther);
+
+  bool offer_in_order(std::span<const Candidate> shape) {
+    if (versioned_only_) return false;
+    for (const Candidate& candidate : shape) {
+      if (holds(candidate)) {
+        chosen_ = &candidate;
+        return true;
+      }
+    }
+    return false;
+  }
 
   bool holds(const Candidate& candidate) {
     if (candidate.has_fields || (candidate.methods & kOtherMethod) != 0) {
@@ -66,12 +71,12 @@ class Chooser {
     const Version& version() const { return *candidate->rule->version; }
   };
 
+  void prefer_one_that_answers_preflights(std::span<const Candidate> shape);
   bool offer_versions(std::span<const Candidate> shape);
   std::span<const Holding> find_holding(std::span<const Candidate> shape);
   const Candidate* choose_unversioned(std::span<const Holding> unversioned);
   const Candidate* choose_in_range(std::span<const Holding> versioned);
   const Candidate* choose_oldest(std::span<const Holding> versioned);
-  std::string_view range_in_request() const;
   bool is_sunset(const Candidate& candidate) const;
   // Whether a candidate that would serve is still live. Remembers the first that is not.
   bool admit(const Candidate& candidate);

@@ -22,7 +22,7 @@ class FieldTest {
 
   void see(std::string_view value) {
     ++seen_;
-    if (accepts(value)) ++accepted_;
+    if (condition_.accepts(value)) ++accepted_;
   }
 
   bool holds(Repeated repeated) const {
@@ -31,11 +31,6 @@ class FieldTest {
   }
 
  private:
-  bool accepts(std::string_view value) const {
-    if (condition_.kind == FieldCondition::Kind::kOneOf) return is_listed(condition_.values, value);
-    return condition_.kind != FieldCondition::Kind::kRegex || condition_.regex->matches(value);
-  }
-
   const FieldCondition& condition_;
   size_t seen_ = 0;
   size_t accepted_ = 0;
@@ -96,6 +91,19 @@ bool fields_hold(const Conditions& conditions, const Request& request, Repeated 
   };
   return (request.preflight || std::ranges::all_of(conditions.headers, header)) &&
          std::ranges::all_of(conditions.query, query);
+}
+
+std::string_view range_in_fields(const Request& request, const RouterOptions& options,
+                                 Arena& arena) {
+  if (!options.version_query.empty()) {
+    const auto range = find_query_value(request.query, options.version_query, arena);
+    if (range && !trim(*range).empty()) return *range;
+  }
+  if (options.version_header.empty() || request.headers == nullptr) return {};
+  for (const http::Field& field : *request.headers) {
+    if (equals_ignoring_case(field.name, options.version_header)) return trim(field.value);
+  }
+  return {};
 }
 
 bool matches(const Rule& rule, const Request& request, const RouterOptions& options, Arena& arena,

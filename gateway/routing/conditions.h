@@ -31,6 +31,10 @@ bool method_holds(const Conditions& conditions, std::string_view method);
 bool fields_hold(const Conditions& conditions, const Request& request, Repeated repeated,
                  Arena& arena);
 
+// The range of versions in the query or the header, or empty.
+std::string_view range_in_fields(const Request& request, const RouterOptions& options,
+                                 Arena& arena);
+
 // All but the methods, as a text that is the same for the same conditions in any order.
 std::string describe_conditions(const Conditions& conditions);
 

@@ -31,6 +31,13 @@ struct Segment {
   bool optional = false;
   std::string_view literal;
   std::span<const Capture> captures;
+
+  // With the text between and after its captures.
+  size_t literal_size() const {
+    size_t size = literal.size();
+    for (const Capture& capture : captures) size += capture.suffix.size();
+    return size;
+  }
 };
 
 // A parsed `path` or `prefix`. Immutable; copies share their storage, and every view that a Pattern

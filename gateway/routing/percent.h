@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "waypost/base/text.h"
@@ -17,6 +18,21 @@ constexpr std::optional<char> leading_escape(std::string_view text) {
   const int low = hex_value(text[2]);
   if (high < 0 || low < 0) return std::nullopt;
   return static_cast<char>(high * 16 + low);
+}
+
+// Takes one byte from `text`, which may be written as a percent-escape.
+constexpr char take_decoded(std::string_view& text) {
+  const std::optional<char> escaped = leading_escape(text);
+  const char byte = escaped.value_or(text.front());
+  text.remove_prefix(escaped ? kEscapeLength : 1);
+  return byte;
+}
+
+// A `%` that starts no escape stays.
+inline std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) decoded += take_decoded(text);
+  return decoded;
 }
 
 // 1 for an encoded segment that reads `.`, 2 for `..`, and otherwise 0.

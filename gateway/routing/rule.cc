@@ -86,6 +86,11 @@ std::optional<Error> host_name_fault(std::string_view host) {
 
 }  // namespace
 
+bool FieldCondition::accepts(std::string_view value) const {
+  if (kind == Kind::kOneOf) return std::ranges::find(values, value) != values.end();
+  return kind == Kind::kRegex ? regex->matches(value) : kind == Kind::kPresent;
+}
+
 Result<std::string> normalise_method(std::string_view text) {
   if (text == "*") return Error{R"("*" is not a method; for any method, leave "methods" out)"};
   if (!http::is_token(text) || text.find('|') != std::string_view::npos) {

@@ -26,6 +26,9 @@ struct FieldCondition {
   std::vector<std::string> values;
   // For kRegex.
   std::shared_ptr<const Constraint> regex;
+
+  // For a field that is there.
+  bool accepts(std::string_view value) const;
 };
 
 // An empty list allows anything. Every entry of `headers` and `query` must hold; a name may repeat.
@@ -46,6 +49,8 @@ struct Rule {
   std::optional<Version> version;
   int priority = 0;
   std::optional<WallTime> sunset;
+  // A preflight prefers such a rule, among those that only `headers` or a version tells apart.
+  bool answers_preflights = false;
 };
 
 // In upper case. Refuses CONNECT, and what is not a token.

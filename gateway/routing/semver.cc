@@ -241,7 +241,7 @@ std::strong_ordering Version::operator<=>(const Version& other) const {
 
 std::optional<Range> Range::parse(std::string_view text) {
   if (text.size() > kMaxLength) return std::nullopt;
-  Range range(text);
+  Range range;
   range.others_ = text;
   if (!parse_interval(take_alternative(range.others_), range.first_)) return std::nullopt;
   for (std::optional<std::string_view> rest = range.others_; rest;) {

@@ -59,14 +59,12 @@ class Range {
   // Nothing if `text` is malformed or too long.
   static std::optional<Range> parse(std::string_view text);
 
-  std::string_view text() const { return text_; }
   // A pre-release is in a range only if the range names a pre-release of the same three numbers.
   bool contains(const Version& version) const;
 
  private:
-  explicit Range(std::string_view text) : text_(text) {}
+  Range() = default;
 
-  std::string_view text_;
   // Most ranges have one alternative. Any others are read again for each version.
   VersionInterval first_;
   std::optional<std::string_view> others_;

@@ -176,7 +176,10 @@ bool append_escaped(ArenaText& out, std::string_view value, Source source, Escap
       break;
   }
   out.append(value);
-  return escaping == Escaping::kText || http::is_field_value(value);
+  if (escaping == Escaping::kText) return true;
+  // A tab is a control character too, but one that was in a header may stay in one.
+  return http::is_field_value(value) &&
+         (source == Source::kHeader || value.find('\t') == std::string_view::npos);
 }
 
 }  // namespace
@@ -244,13 +247,6 @@ Template Template::literal(std::string_view text) {
   Template result;
   result.append_literal(text);
   return result;
-}
-
-void Template::append(const Template& other) {
-  for (const Slot& slot : other.slots_) {
-    slots_.push_back({literals_.size() + slot.position, slot.source, slot.name});
-  }
-  literals_ += other.literals_;
 }
 
 void Template::append_literal(std::string_view text) { literals_ += text; }

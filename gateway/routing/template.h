@@ -67,7 +67,6 @@ class Template {
   static Result<Template> parse(std::string_view text, const Resolver& resolver = {});
   static Template literal(std::string_view text);
 
-  void append(const Template& other);
   void append_literal(std::string_view text);
   // Appends `other` as a quoted JSON string, for a result that is expanded with Escaping::kJson.
   void append_json_string(const Template& other);

@@ -22,10 +22,8 @@ constexpr size_t kSimplyBoundSegments = 32;
 
 uint32_t rank_of(const Segment& segment) {
   constexpr uint32_t kMostLiteralBytes = (1U << 28U) - 1;
-  size_t literal_bytes = segment.literal.size();
-  for (const Capture& capture : segment.captures) literal_bytes += capture.suffix.size();
   return (static_cast<uint32_t>(segment.kind) << 28U) |
-         (kMostLiteralBytes - static_cast<uint32_t>(literal_bytes));
+         (kMostLiteralBytes - static_cast<uint32_t>(segment.literal_size()));
 }
 
 Candidate candidate_for(const Rule& rule, uint32_t index) {

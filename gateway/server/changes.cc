@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "waypost/analysis/phrases.h"
 #include "waypost/base/hash.h"
 
 namespace waypost::server {
@@ -55,7 +56,7 @@ void add_phrase(std::vector<std::string>& phrases, std::string_view noun,
   std::vector<std::string> labels;
   for (const Item& item : std::span(items).first(std::min(items.size(), kNamesShown)))
     labels.push_back(item.label());
-  phrases.push_back(fmt::format("{} {}{} ({}{})", items.size(), noun, items.size() == 1 ? "" : "s",
+  phrases.push_back(fmt::format("{} ({}{})", analysis::counted(items.size(), noun),
                                 fmt::join(labels, ", "),
                                 items.size() > kNamesShown ? ", ..." : ""));
 }

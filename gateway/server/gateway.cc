@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "waypost/analysis/phrases.h"
 #include "waypost/base/log.h"
 #include "waypost/server/environment.h"
 #include "waypost/server/inheritance.h"
@@ -93,8 +94,8 @@ std::optional<Error> Gateway::start(const TableSource& source,
       [this] { renew_certificates(); }, table, read_at);
   set_owns_socket_files(true);
   watch_signals();
-  log_info(fmt::format("serving {} route{} with {} worker{}", routes, routes == 1 ? "" : "s",
-                       state_.workers, state_.workers == 1 ? "" : "s"));
+  log_info("serving " + analysis::counted(routes, "route") + " with " +
+           analysis::counted(state_.workers, "worker"));
   return std::nullopt;
 }
 
@@ -115,7 +116,7 @@ std::optional<Error> Gateway::install(const Reloader::TablePointer& table,
   workers_.publish(table, listeners_.traffic, [this, &settings, on_live = std::move(on_live)] {
     admin_.configure(listeners_.admin ? listeners_.admin->socket : nullptr, settings.admin);
     metrics_.set_table(settings.routes.size(), fmt::format("{:016x}", settings.hash));
-    publish_expiry_times(settings);
+    publish_expiry_times();
     on_live();
   });
   return std::nullopt;
@@ -127,16 +128,16 @@ void Gateway::renew_certificates() {
     if (listener.tls) listener.tls->renew();
   }
   discovery_.renew_certificates();
-  publish_expiry_times(reloader_->live()->settings());
+  publish_expiry_times();
 }
 
-void Gateway::publish_expiry_times(const config::Settings& settings) {
+void Gateway::publish_expiry_times() {
   std::map<std::string, WallTime> times;
   const auto add = [&times](const config::CertificateFiles& files) {
     times[files.cert_path] = files.certificate.expiry();
   };
-  for (const auto& upstream : settings.upstreams) {
-    if (const auto& files = discovery_.tls_of(*upstream).certificate) add(*files);
+  for (const auto& cluster : discovery_.clusters()) {
+    if (const auto& files = discovery_.tls_of(cluster->settings()).certificate) add(*files);
   }
   for (const Listener& listener : listeners_.traffic) {
     if (listener.tls) std::ranges::for_each(listener.tls->certificates(), add);
@@ -232,8 +233,7 @@ void Gateway::check_drained() {
   if (is_busy && loop_.now() < drain_deadline_)
     return drain_check_timer_.expire_after(kDrainCheckInterval);
   if (open > 0)
-    log_warning(fmt::format("drain_timeout has passed; closing {} connection{}", open,
-                            open == 1 ? "" : "s"));
+    log_warning("drain_timeout has passed; closing " + analysis::counted(open, "connection"));
   workers_.finish([this] { loop_.stop(); });
 }
 

@@ -37,7 +37,7 @@ class Gateway : Pinned {
                              net::FileWatcher::SystemTime read_at);
   std::optional<Error> install(const Reloader::TablePointer& table, std::function<void()> on_live);
   void renew_certificates();
-  void publish_expiry_times(const config::Settings& settings);
+  void publish_expiry_times();
   void announce(const Listeners& next) const;
 
   void watch_signals();

@@ -4,29 +4,14 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <variant>
 
+#include "waypost/analysis/phrases.h"
 #include "waypost/analysis/redaction.h"
 #include "waypost/analysis/standing.h"
 #include "waypost/base/text.h"
 
 namespace waypost::server {
 namespace {
-
-std::string target_words(const config::Respond& respond) {
-  return fmt::format("respond {}", respond.status);
-}
-std::string target_words(const config::Redirect& redirect) {
-  return fmt::format("redirect {}", redirect.status);
-}
-std::string target_words(const config::Files& files) { return "files " + files.root; }
-std::string target_words(const config::Proxy& proxy) {
-  if (!proxy.split) return "upstream " + proxy.upstream->name;
-  std::string words = "split";
-  for (const config::Branch& branch : proxy.split->branches)
-    words += fmt::format(" {}={}", branch.upstream->name, branch.weight);
-  return words;
-}
 
 std::string match_words(const routing::Rule& rule) {
   std::string words;
@@ -45,8 +30,7 @@ RouteSummary::RouteSummary(const config::RouteSettings& route)
     : name(analysis::shown_name(route)),
       version(analysis::shown_version(route)),
       match(route.redactor.redact(match_words(route.rule))),
-      target(route.redactor.redact(
-          std::visit([](const auto& action) { return target_words(action); }, route.action))) {}
+      target(route.redactor.redact(analysis::action_words(route.action))) {}
 
 RouteIndex::RouteIndex(const proxy::Table& table) {
   std::unordered_map<const config::RouteSettings*, const proxy::Route*> by_settings;

@@ -1,3 +1,3 @@
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
-waypost_layer(telemetry USES base net http PUBLIC Threads::Threads PRIVATE PkgConfig::prometheus)
+waypost_layer(telemetry USES base http PUBLIC Threads::Threads PRIVATE PkgConfig::prometheus)

@@ -1,7 +1,6 @@
 #include "waypost/telemetry/exposition.h"
 
 #include <prometheus/client_metric.h>
-#include <prometheus/collectable.h>
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
@@ -221,36 +220,28 @@ void collect_process(Families& families) {
              process.start_time_seconds);
 }
 
-class ScrapeCollectable : public prometheus::Collectable {
- public:
-  explicit ScrapeCollectable(const Scrape& scrape) : scrape_(scrape) {}
-
-  Families Collect() const override {
-    Families families;
-    collect_routes(scrape_, families);
-    collect_bytes(scrape_, families);
-    collect_traffic(scrape_.traffic, families);
-    collect_plugins(scrape_, families);
-    collect_grpc(scrape_, families);
-    collect_certificates(scrape_.config, families);
-    collect_upstreams(scrape_, families);
-    collect_servers(scrape_, families);
-    collect_listeners(scrape_, families);
-    collect_config(scrape_.config, families);
-    add_single<uint64_t>(families,
-                         counter_family("waypost_access_log_dropped_total",
-                                        "Access log lines lost to a slow or failing output."),
-                         scrape_.dropped_log_lines);
-    add_single<int>(families, gauge_family("waypost_build_info", "The version that is running."), 1,
-                    {{"version", scrape_.version}});
-    collect_process(families);
-    std::erase_if(families, [](const MetricFamily& family) { return family.metric.empty(); });
-    return families;
-  }
-
- private:
-  const Scrape& scrape_;
-};
+Families collect(const Scrape& scrape) {
+  Families families;
+  collect_routes(scrape, families);
+  collect_bytes(scrape, families);
+  collect_traffic(scrape.traffic, families);
+  collect_plugins(scrape, families);
+  collect_grpc(scrape, families);
+  collect_certificates(scrape.config, families);
+  collect_upstreams(scrape, families);
+  collect_servers(scrape, families);
+  collect_listeners(scrape, families);
+  collect_config(scrape.config, families);
+  add_single<uint64_t>(families,
+                       counter_family("waypost_access_log_dropped_total",
+                                      "Access log lines lost to a slow or failing output."),
+                       scrape.dropped_log_lines);
+  add_single<int>(families, gauge_family("waypost_build_info", "The version that is running."), 1,
+                  {{"version", scrape.version}});
+  collect_process(families);
+  std::erase_if(families, [](const MetricFamily& family) { return family.metric.empty(); });
+  return families;
+}
 
 template <typename Entry>
 void sort_by_identity(std::vector<Entry>& entries) {
@@ -266,7 +257,7 @@ std::string to_exposition_text(Scrape scrape) {
   sort_by_identity(scrape.servers);
   sort_by_identity(scrape.listeners);
   sort_by_identity(scrape.plugins);
-  return prometheus::TextSerializer().Serialize(ScrapeCollectable(scrape).Collect());
+  return prometheus::TextSerializer().Serialize(collect(scrape));
 }
 
 }  // namespace waypost::telemetry

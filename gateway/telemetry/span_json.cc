@@ -30,7 +30,7 @@ void append_attributes(std::string& json, const AccessRecord& request, std::stri
   append_attribute(json, "http.request.body.size", request.bytes_in);
   append_attribute(json, "http.response.body.size", request.bytes_out);
   append_attribute(json, "url.scheme", request.scheme);
-  append_attribute(json, "url.path", request.path.substr(0, request.path.find('?')));
+  append_attribute(json, "url.path", request.path);
   append_attribute(json, "server.address", request.host);
   append_attribute(json, "client.address", request.client);
   append_attribute(json, "network.protocol.version",

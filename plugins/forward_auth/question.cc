@@ -5,6 +5,7 @@
 
 #include "waypost/base/text.h"
 #include "waypost/http/hops.h"
+#include "waypost/http/syntax.h"
 
 namespace waypost::plugins {
 namespace {
@@ -16,10 +17,8 @@ constexpr std::array<std::string_view, 9> kDescribingFields = {
     "x-original-method",  "x-original-uri",    "x-original-url"};
 
 bool describes_request(const http::Field& field) {
-  // Many frameworks read `_` in a field's name as `-`.
-  const auto folded = [](char c) { return c == '_' ? '-' : to_lower(c); };
   return std::ranges::any_of(kDescribingFields, [&](std::string_view name) {
-    return std::ranges::equal(field.name, name, {}, folded);
+    return http::is_spelling_of(field.name, name);
   });
 }
 

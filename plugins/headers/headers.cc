@@ -6,16 +6,10 @@
 
 #include "waypost/base/text.h"
 #include "waypost/http/hops.h"
+#include "waypost/http/syntax.h"
 
 namespace waypost::plugins {
 namespace {
-
-// Many frameworks read `_` in a request field's name as `-`.
-bool could_be_read_as(std::string_view sent, std::string_view name) {
-  return std::ranges::equal(sent, name, [](char c, char wanted) {
-    return to_lower(c) == to_lower(wanted) || (c == '_' && wanted == '-');
-  });
-}
 
 // The changes to one head.
 class HeaderEdits {
@@ -90,7 +84,7 @@ class HeadersPlugin final : public plugin::Plugin {
 class HeadersFactory final : public plugin::Factory {
  public:
   explicit HeadersFactory(config::Table& table)
-      : request_(table["request"], could_be_read_as),
+      : request_(table["request"], http::is_spelling_of),
         response_(table["response"], equals_ignoring_case) {}
 
   Traits traits() const override { return {.replaced_fields = request_.removed()}; }

@@ -66,7 +66,7 @@ struct JwksUrl {
 };
 
 Result<JwksUrl> parse_jwks_url(std::string_view url) {
-  if (!starts_with_ignoring_case(url, "https://") && !starts_with_ignoring_case(url, "http://"))
+  if (!http::is_http_url(url))
     return Error{R"("jwks_url" must begin with "https://" or "http://")"};
   if (!http::kTargetBytes.contains_all(url) || url.find('#') != std::string_view::npos)
     return Error{R"("jwks_url" cannot hold a space, a control character or "#")"};
@@ -93,7 +93,7 @@ std::optional<JwksSource> read_jwks_source(config::Table& table, const Algorithm
   source.algorithms = algorithms & ~algorithms_of(Family::kHmac);
   source.refresh = read_period(refresh, source.refresh);
   source.cooldown = read_period(cooldown, source.cooldown);
-  source.timeout = read_period(timeout, source.timeout);
+  source.timeout = timeout.is_false() ? *timeout.timeout() : read_period(timeout, source.timeout);
   if (const std::optional<JwksUrl> parts = url.parse(parse_jwks_url)) {
     source.server = url.server(parts->origin, tls).value_or(config::Remote());
     source.target = parts->target;

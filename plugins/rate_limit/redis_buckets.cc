@@ -78,7 +78,7 @@ bool RedisBuckets::is_usable() const { return !is_down_ && waiters_.size() < kMo
 
 void RedisBuckets::draw(const Key& key, OnDraw on_draw) {
   waiters_.push_back({"waypost:limit:" + hasher_.hash(key), std::move(on_draw),
-                      services_.now() + settings_.timeout});
+                      deadline_after(services_.now(), settings_.timeout)});
   if (stage_ == Stage::kReady) run_script(waiters_.back());
   if (!deadline_timer_) watch_deadline();
 }

@@ -14,16 +14,6 @@ bool skip_prefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-std::string unescaped(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::optional<char> escaped = routing::leading_escape(text);
-    result += escaped.value_or(text.front());
-    text.remove_prefix(escaped ? routing::kEscapeLength : 1);
-  }
-  return result;
-}
-
 std::optional<std::string> with_port(std::string_view authority) {
   const size_t colon = authority.rfind(':');
   const bool has_port = colon != std::string_view::npos && !authority.ends_with(']');
@@ -47,8 +37,8 @@ Result<RedisUrl> RedisUrl::parse(std::string_view text) {
     std::string_view credentials = text.substr(0, at);
     if (credentials.find(':') == std::string_view::npos)
       return Error{"a colon must come before the password, as in redis://:PASSWORD@HOST"};
-    url.user = unescaped(take_until(credentials, ':'));
-    url.password = unescaped(credentials);
+    url.user = routing::percent_decoded(take_until(credentials, ':'));
+    url.password = routing::percent_decoded(credentials);
     text.remove_prefix(at + 1);
   }
 

@@ -52,7 +52,9 @@ std::optional<RedisSettings> read_redis(config::Table& table) {
   }
 
   RedisSettings redis;
-  redis.timeout = read_span(timeout, kLongestTimeout, "a minute").value_or(redis.timeout);
+  redis.timeout =
+      (timeout.is_false() ? timeout.timeout() : read_span(timeout, kLongestTimeout, "a minute"))
+          .value_or(redis.timeout);
   redis.on_error = static_cast<OnError>(on_error.choice("on_error", kOnErrorNames).value_or(0));
   if (std::optional<RedisUrl> url = address.parse(RedisUrl::parse)) {
     redis.url = std::move(*url);

@@ -42,7 +42,7 @@ std::optional<Failure> read_host_field(RequestHead& head) {
 // The target's own authority takes the place of Host (RFC 9112, section 3.2.2).
 std::optional<Failure> read_absolute_target(RequestHead& head, Arena& arena) {
   std::string_view rest = head.target;
-  if (!starts_with_ignoring_case(rest, "http://") && !starts_with_ignoring_case(rest, "https://")) {
+  if (!is_http_url(rest)) {
     return Failure{Cause::kBadRequest, "The target is neither a path nor an http URL."};
   }
   rest.remove_prefix(rest.find(':') + 3);

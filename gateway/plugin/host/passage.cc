@@ -87,7 +87,7 @@ void Passage::note_withheld_fields() {
   for (const auto& instance : traveller_.chain()) {
     for (const std::string& name : instance->settings()->traits.withheld_fields) {
       for (const http::Field& field : request().headers) {
-        if (is_spelling_of(field.name, name)) withheld_.push_back(field);
+        if (http::is_spelling_of(field.name, name)) withheld_.push_back(field);
       }
     }
   }

@@ -3,13 +3,9 @@
 #include <algorithm>
 
 #include "waypost/base/text.h"
+#include "waypost/http/syntax.h"
 
 namespace waypost::plugin {
-
-bool is_spelling_of(std::string_view name, std::string_view other) {
-  const auto folded = [](char c) { return c == '_' ? '-' : to_lower(c); };
-  return std::ranges::equal(name, other, {}, folded, folded);
-}
 
 bool applies(const config::PluginSettings& plugin, const routing::Request& request,
              const routing::RouterOptions& options, Arena& arena) {
@@ -38,7 +34,7 @@ const config::PluginSettings* find_cors(const config::PluginList& plugins,
 void remove_fields(const std::vector<std::string>& names, http::Headers& fields) {
   for (const std::string& name : names) {
     const auto is_named = [&name](const http::Field& field) {
-      return is_spelling_of(field.name, name);
+      return http::is_spelling_of(field.name, name);
     };
     if (std::ranges::any_of(fields, is_named)) fields.remove_if(is_named);
   }

@@ -23,9 +23,6 @@ const config::PluginSettings* find_cors(const config::PluginList& plugins,
                                         const routing::Request& request,
                                         const routing::RouterOptions& options, Arena& arena);
 
-// Many frameworks read `_` in a field's name as `-`.
-bool is_spelling_of(std::string_view name, std::string_view other);
-
 // In every spelling.
 void remove_fields(const std::vector<std::string>& names, http::Headers& fields);
 

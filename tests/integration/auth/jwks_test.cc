@@ -169,5 +169,10 @@ TEST_F(Jwks, FetchesOverTlsOnlyFromAServerThatItTrusts) {
   EXPECT_EQ(status_for(token_a), 200);
 }
 
+TEST_F(Jwks, ItsTimeoutCanBeTurnedOff) {
+  start_with_key_a(replaced(fetching(), "jwks_timeout = '1h'", "jwks_timeout = false"));
+  EXPECT_EQ(status_for(token_b), 401);
+}
+
 }  // namespace
 }  // namespace waypost::test

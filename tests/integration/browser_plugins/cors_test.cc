@@ -317,5 +317,40 @@ TEST_F(Cors, BadSettingsAreRefusedWithTheirFix) {
     EXPECT_THAT(faults_in("type = 'cors'\n" + keys), HasSubstr(words)) << keys;
 }
 
+TEST_F(Cors, APreflightFindsThePluginOnAnyVersionOrBehindAHeaderCondition) {
+  start_with(R"(
+    [[route]]
+    path = "/versions"
+    version = "1.0.0"
+    respond = {}
+    [[route]]
+    path = "/versions"
+    version = "2.0.0"
+    plugins = "cors"
+    respond = {}
+
+    [[route]]
+    path = "/fields"
+    headers = { x-debug = true }
+    respond = {}
+    [[route]]
+    path = "/fields"
+    plugins = "cors"
+    respond = {}
+
+    [[route]]
+    prefix = "/shadowed"
+    methods = "PUT"
+    respond = {}
+    [[route]]
+    prefix = "/shadowed"
+    plugins = "cors"
+    respond = {}
+  )");
+  expect_readable(preflight("PUT", "/versions"), 204);
+  expect_readable(preflight("PUT", "/fields"), 204);
+  expect_no_grant(preflight("PUT", "/shadowed"));
+}
+
 }  // namespace
 }  // namespace waypost::test

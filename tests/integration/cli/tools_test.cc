@@ -259,5 +259,22 @@ TEST_F(Tools, AShortValueIsHiddenOnlyWhereItWasUsed) {
   }
 }
 
+TEST_F(Tools, ExplainGivesTheErrorPagesStatusForARequestPastALimit) {
+  const std::string table =
+      std::string(kUserRoutes) +
+      "[limits]\ntarget = 32\n[errors.414]\nstatus = 400\nbody = '${method}${path}'\n";
+  const std::string target = "/" + std::string(40, 'a');
+  EXPECT_THAT(tool(table, {"explain", "GET", target, "--json"}).out, HasSubstr(R"("status": 400)"));
+  gateway.start(table);
+  EXPECT_EQ(get(target).status, 400);
+}
+
+TEST_F(Tools, NoRouteMayTakeTheNameThatMetricsGiveToMisses) {
+  const Finished checked =
+      tool("[[route]]\nname = 'unmatched'\npath = '/'\nrespond = {}\n", {"check"});
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_THAT(checked.err, HasSubstr(":2:8: error: metrics call the requests that no route takes"));
+}
+
 }  // namespace
 }  // namespace waypost::test

@@ -165,7 +165,7 @@ TEST_F(Crowded, WithEveryDescriptorBusyTheAdminPortWorksAndServiceComesBack) {
   EXPECT_EQ(gateway.metric("waypost_upstream_healthy", {{"upstream", "scripted"}}), 1);
 
   scripted.interrupt();
-  for (Connection& client : clients) client.reset();
+  for (Connection& client : std::exchange(clients, {})) client.reset();
   EXPECT_TRUE(eventually([&] { return get("/echo").status == 200; }));
 }
 

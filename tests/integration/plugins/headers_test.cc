@@ -86,5 +86,13 @@ TEST_F(HeadersPlugin, AControlCharacterForAFieldIs400) {
   EXPECT_EQ(echo.requests(), 0);
 }
 
+TEST_F(GatewayTest, AHeadersPluginRemovesARequestFieldInEitherSpelling) {
+  start_proxy_to("echo",
+                 "[server]\nplugins = 'drop'\n[plugin.drop]\ntype = 'headers'\nrequest = { remove "
+                 "= 'X_User' }");
+  EXPECT_EQ(get("/", {"X-User: a", "x_user: b"}).status, 200);
+  EXPECT_THAT(echo.last_request().head, Not(AnyOf(HasSubstr("X-User"), HasSubstr("x_user"))));
+}
+
 }  // namespace
 }  // namespace waypost::test

@@ -256,5 +256,15 @@ INSTANTIATE_TEST_SUITE_P(OnError, RedisOutage,
                                          Fallback{"on_error = 'allow'", {200, 200, 200}},
                                          Fallback{"on_error = 'deny'", {503, 503, 503}}));
 
+TEST_F(RedisLimit, WithItsTimeoutOffARequestWaitsForRedis) {
+  redis.start();
+  gateway.start(limited_table(kTwoAnHour + replaced(strict(), "'15s'", "false")));
+  ASSERT_EQ(get("/").status, 200);
+  Connection client = suspend_a_request();
+  EXPECT_TRUE(client.silent_for(std::chrono::milliseconds(400)));
+  let_redis_go_on();
+  EXPECT_EQ(client.read_message().status, 200);
+}
+
 }  // namespace
 }  // namespace waypost::test

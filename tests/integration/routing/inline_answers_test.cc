@@ -86,5 +86,11 @@ TEST_F(InlineAnswers, ARedirectThatWouldGainADotSegmentOrLeadingSlashesIs400) {
   EXPECT_THAT(get("/say/other.test"), is_problem(400));
 }
 
+TEST_F(InlineAnswers, ATabGetsIntoAHeaderOnlyFromAnother) {
+  start_with("respond = { headers = { X-Said = '${param.word}${header.x-a}' } }");
+  EXPECT_THAT(get("/say/a%09b"), is_problem(400));
+  EXPECT_EQ(get("/say/a", {"X-A: b\tc"}).headers["X-Said"], "ab\tc");
+}
+
 }  // namespace
 }  // namespace waypost::test

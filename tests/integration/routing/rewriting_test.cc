@@ -76,5 +76,19 @@ TEST_F(Rewriting, TheMappingOfLocationCanBeTurnedOff) {
   EXPECT_EQ(client.read_message().headers["Location"], "/x/new");
 }
 
+TEST_F(Rewriting, NoValueGivesABackendThatReadsLooselyAStepUp) {
+  gateway.start(
+      "[[route]]\npath = '/:a-:b'\nrewrite = '/in/${param.b}/${query.f}'\nupstream = 'echo'");
+  for (const char* target : {"/a-..;", "/a-..%2Fadmin", "/a-..%5Cadmin", "/a-b?f=../admin"})
+    EXPECT_THAT(get(target), is_problem(400)) << target;
+  EXPECT_EQ(get("/a-b;c?f=d/..e").headers["Echo-Target"], "/in/b;c/d%2F..e?f=d/..e");
+}
+
+TEST_F(Rewriting, TheQueryInUriIsNotSentTwice) {
+  gateway.start("[[route]]\nprefix = '/'\nrewrite = '/x${uri}'\nupstream = 'echo'");
+  EXPECT_EQ(get("/a?b=1").headers["Echo-Target"], "/x/a?b=1");
+  EXPECT_EQ(get("/a").headers["Echo-Target"], "/x/a");
+}
+
 }  // namespace
 }  // namespace waypost::test

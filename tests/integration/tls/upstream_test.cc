@@ -187,5 +187,13 @@ TEST_F(UpstreamTls, OpensslsOwnServerIsUnderstood) {
   EXPECT_THAT(get("/u").body, HasSubstr("New, TLSv1.3"));
 }
 
+TEST_F(UpstreamTls, TheExpiryOfACollectorsClientCertificateIsPublishedToo) {
+  gateway.start(
+      std::string(kHello) +
+      "[tracing]\notlp = 'https://@secure@'\ntls = { cert = 'site.pem', key = 'site.key' }\n");
+  EXPECT_TRUE(gateway.has_series("waypost_tls_certificate_expiry_timestamp_seconds",
+                                 {{"file", path("site.pem")}}));
+}
+
 }  // namespace
 }  // namespace waypost::test

@@ -123,5 +123,22 @@ TEST_F(Forwarding, ConnectionCannotRemoveHostFramingOrWhatTheGatewaySets) {
   EXPECT_EQ(client.read_message().body, "body");
 }
 
+TEST_F(Forwarding, TheSchemeAndHostInForwardedCountOnlyFromTheNearestTrustedProxy) {
+  const auto told = [this](const Lines& fields) {
+    EXPECT_EQ(get("/", fields).status, 200);
+    const Fields seen = echo.last_request().headers;
+    return seen["X-Forwarded-Proto"] + "://" + seen["X-Forwarded-Host"];
+  };
+  const std::string claim = R"(Forwarded: for=192.0.2.1;proto=https;host="shop.test:8443")";
+  start_proxy_to("echo");
+  EXPECT_EQ(told({claim}), "http://gateway.test");
+
+  start_proxy_to("echo", "[server]\ntrusted_proxies = '127.0.0.1'");
+  EXPECT_EQ(told({claim}), "https://shop.test:8443");
+  EXPECT_EQ(told({claim + ", for=192.0.2.2"}), "http://gateway.test");
+  EXPECT_EQ(told({claim, "X-Forwarded-Proto: http", "X-Forwarded-Host: a.test"}), "http://a.test");
+  EXPECT_EQ(told({"Forwarded: proto=ftp;host=a/b"}), "http://gateway.test");
+}
+
 }  // namespace
 }  // namespace waypost::test

@@ -87,7 +87,9 @@ TEST(Template, RequestTextStaysTextInBodiesAndHeaders) {
 TEST(Template, PiecesJoinIntoAJsonBody) {
   Template body = Template::literal("[");
   body.append_json_string(must(Template::parse("\"${param.x}\"")));
-  body.append(must(Template::parse(",\"${method}\"]")));
+  body.append_literal(",");
+  body.append_json_string(must(Template::parse("${method}")));
+  body.append_literal("]");
   EXPECT_THAT(body.parameter_names(), testing::ElementsAre("x"));
   EXPECT_EQ(expanded(body, Escaping::kJson, "/p/%5C"), R"(["\"\\\"","GET"])");
 }

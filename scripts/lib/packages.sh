@@ -12,6 +12,7 @@ declare -rA PACKAGES=(
            python3-jwt python3-cryptography chromium nodejs"
   # llvm has the symbolizer, without which a report has no names.
   [fuzz]="clang-16 libclang-rt-16-dev llvm ccache"
+  [coverage]="gcovr"
   [package]="dpkg-dev file"
   [lint]="git python3 clang-format-14 clang-tidy-16 shellcheck flake8 mypy eslint node-typescript"
   [bench]="python3 nginx haproxy caddy nodejs node-express wrk apache2-utils nghttp2-client openssl

@@ -125,6 +125,10 @@ void Socket::on_ready(short events) {
   if (!has_input || !is_open()) return;
   if (is_reading() && !input_ended_) return read_input();
   // Nobody is reading, but a peer that has reset must still be noticed.
+  look_for_reset();
+}
+
+void Socket::look_for_reset() {
   if (const int error = take_pending_error(); error != 0) note_error(error);
 }
 
@@ -168,12 +172,14 @@ ssize_t Socket::receive_once() {
   const ssize_t count = receive_bytes(fd_.get(), space);
   if (count <= 0) return count;
   const auto size = static_cast<size_t>(count);
+  bool reached_owner = true;
   if (tls_) {
-    decrypt({space.data(), size});
+    reached_owner = decrypt({space.data(), size});
   } else {
     deliver({space.data(), size});
   }
-  if (size < space.size() && !peer_closed_ && !handler_.expects_input()) readable_ = false;
+  if (size < space.size() && !peer_closed_ && reached_owner && !handler_.expects_input())
+    readable_ = false;
   return count;
 }
 
@@ -212,11 +218,12 @@ void Socket::note_input_end() {
   if (error_ != 0 && is_open()) fail(error_);
 }
 
-void Socket::decrypt(std::string_view bytes) {
+bool Socket::decrypt(std::string_view bytes) {
   constexpr char kHandshakeRecord = 0x16;
   if (!outbound_ && !tls_->has_begun() && bytes.front() != kHandshakeRecord) {
     tls_.reset();
-    return handler_.on_missing_tls();
+    handler_.on_missing_tls();
+    return false;
   }
   const size_t held = input_.size();
   const int error = tls_->open(bytes, input_, output_);
@@ -225,7 +232,8 @@ void Socket::decrypt(std::string_view bytes) {
   if (error != 0) {
     // The alert tells the peer why.
     flush_now();
-    return fail(error);
+    fail(error);
+    return false;
   }
   if (connecting_ && tls_->is_established()) {
     // The handshake's last bytes go first, so that bytes_sent() tells whether any plaintext has.
@@ -233,7 +241,9 @@ void Socket::decrypt(std::string_view bytes) {
     finish_connecting();
     flush_soon();
   }
-  if (is_open() && input_.size() > held && !paused_) offer_unused_input();
+  const bool has_plaintext = input_.size() > held;
+  if (is_open() && has_plaintext && !paused_) offer_unused_input();
+  return has_plaintext;
 }
 
 void Socket::deliver(std::string_view bytes) {

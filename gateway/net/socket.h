@@ -93,6 +93,9 @@ class Socket : Pinned {
   void read_again();
   bool is_paused() const { return paused_; }
 
+  // For one that came with the last input, while none was expected. on_broken follows if so.
+  void look_for_reset();
+
   // Sends FIN once the output has gone.
   void end_output();
   // Gives the system what it will take of the output, without waiting for the end of the pass.
@@ -121,7 +124,8 @@ class Socket : Pinned {
   ssize_t receive_once();
   ssize_t pipe_once(Pipe& pipe, size_t most);
   void on_nothing_read(ssize_t result);
-  void decrypt(std::string_view bytes);
+  // Whether that gave any plaintext.
+  bool decrypt(std::string_view bytes);
   void note_input_end();
   void deliver(std::string_view bytes);
   void offer_unused_input();

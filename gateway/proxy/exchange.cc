@@ -11,6 +11,8 @@ namespace {
 
 // A fast reader of a large answer must not starve other connections.
 constexpr int kSlicesPerPass = 4;
+// Most requests are answered sooner, and so are spared the system call.
+constexpr Duration kResetCheckDelay = std::chrono::milliseconds(250);
 
 }  // namespace
 
@@ -18,7 +20,8 @@ Exchange::Exchange(Dispatcher& dispatcher)
     : dispatcher_(dispatcher),
       call_(dispatcher.worker(), *this),
       passage_(dispatcher.worker(), *this),
-      timer_(dispatcher.worker().loop, bind<&Exchange::on_timeout>(this)) {}
+      timer_(dispatcher.worker().loop, bind<&Exchange::on_timeout>(this)),
+      reset_timer_(dispatcher.worker().loop, bind<&Exchange::look_for_reset>(this)) {}
 
 void Exchange::begin(http::ServerStream& client, const http::Peer& peer,
                      std::string_view listener) {
@@ -30,6 +33,7 @@ void Exchange::begin(http::ServerStream& client, const http::Peer& peer,
   peer_ = peer;
   listener_ = listener;
   started_at_ = dispatcher_.worker().loop.now();
+  reset_timer_.expire_after(kResetCheckDelay);
 }
 
 void Exchange::outlive_table() {
@@ -273,6 +277,7 @@ void Exchange::finish() {
   }
 
   timer_.cancel();
+  reset_timer_.cancel();
   resume_answer_.unlink();
   answer_.drop_body();
   if (mirror_ != nullptr) std::exchange(mirror_, nullptr)->abandon();

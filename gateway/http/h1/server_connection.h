@@ -61,6 +61,7 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   };
 
   void send_head(const ResponseHead& head) override;
+  void look_for_reset() override { socket_.look_for_reset(); }
   void send_data(std::string_view data) override { encoder_.write(socket_, data); }
   size_t pipe_room() const override { return encoder_.pipe_room(socket_); }
   void send_piped(net::Pipe& data) override { encoder_.write(socket_, data); }
@@ -82,7 +83,9 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   void on_input_end() override;
   void on_flushed() override;
   void on_broken(int error) override;
-  bool expects_input() const override { return state_ == State::kHead || !decoder_.has_ended(); }
+  bool expects_input() const override {
+    return state_ == State::kFresh || state_ == State::kHead || !decoder_.has_ended();
+  }
 
   bool has_switched_to_http2(std::string_view input);
   // Each returns whether to go on reading.

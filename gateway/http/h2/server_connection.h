@@ -39,6 +39,8 @@ class ServerConnection final : public ListNode<ServerConnection>, Session {
   void on_unused() override;
   void on_exhausted() override;
 
+  // Many frames get no reply, whose failure would show a reset.
+  bool expects_input() const override { return true; }
   void on_input_end() override;
   void on_broken(int /*error*/) override { end(); }
 

@@ -66,7 +66,6 @@ class Session : public net::SocketHandler, Pinned {
 
   size_t on_input(std::string_view bytes) override;
   void on_flushed() override { send_soon(); }
-  bool expects_input() const override { return false; }
 
   void send_soon();
   void send_frames();

@@ -171,7 +171,9 @@ TEST_F(Jwks, FetchesOverTlsOnlyFromAServerThatItTrusts) {
 
 TEST_F(Jwks, ItsTimeoutCanBeTurnedOff) {
   start_with_key_a(replaced(fetching(), "jwks_timeout = '1h'", "jwks_timeout = false"));
-  EXPECT_EQ(status_for(token_b), 401);
+  Connection client = ask_with(token_b);
+  next_fetch().send(reply(jwks({"b"})));
+  EXPECT_EQ(client.read_message().status, 200);
 }
 
 }  // namespace

@@ -349,7 +349,7 @@ TEST_F(Cors, APreflightFindsThePluginOnAnyVersionOrBehindAHeaderCondition) {
   )");
   expect_readable(preflight("PUT", "/versions"), 204);
   expect_readable(preflight("PUT", "/fields"), 204);
-  expect_no_grant(preflight("PUT", "/shadowed"));
+  EXPECT_FALSE(preflight("PUT", "/shadowed").headers.has("Access-Control-Allow-Methods"));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ std::string url_with_defaults(Document& document, const Node& server) {
   if (server.expect(Node::Kind::kMap, "a server").find("url") == nullptr) {
     throw Fault(server.line, R"(a server needs a "url")");
   }
+  document.spend(server.text_of("url").size(), server);
   const Node* variables = server.find("variables");
   std::string url;
   for (std::string_view rest = trim(server.text_of("url")); !rest.empty();) {

@@ -108,6 +108,8 @@ class SchemaReader {
 
  private:
   Allowed read_keywords(const Node& schema) {
+    document_.spend(schema.text_of("minimum").size() + schema.text_of("exclusiveMinimum").size(),
+                    schema);
     Allowed allowed = allowed_by_minimum(schema);
     if (const Node* type = schema.find("type")) allowed.narrow(read_type(*type));
     if (schema.find("enum") != nullptr) allowed.narrow(read_choices(schema.list_of("enum")));

@@ -97,14 +97,15 @@ const Node& Document::target_of(const Node& reference) const {
   return *node;
 }
 
-void Document::spend(size_t work, const Node& at) {
+void Document::spend(size_t work, size_t line) {
   work_ += work;
-  if (work_ > kMaxWork) {
-    throw Fault(at.line, "aliases or $refs expand to more than can be imported");
-  }
+  if (work_ > kMaxWork) throw Fault(line, "aliases or $refs expand to more than can be imported");
 }
 
-void Document::warn(size_t line, std::string text) { warnings_.insert({line, std::move(text)}); }
+void Document::warn(size_t line, std::string text) {
+  spend(text.size(), line);
+  warnings_.insert({line, std::move(text)});
+}
 
 std::string describe_external(const Node& reference) {
   return "$ref " + in_quotes(reference.text) + " is outside this document and is not read";

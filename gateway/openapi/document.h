@@ -30,7 +30,7 @@ class Document {
 
   // Aliases and references let a small document stand for a huge one. Every walk that can meet a
   // Node again counts its work here, in bytes or steps, and gets a Fault when there is too much.
-  void spend(size_t work, const Node& at);
+  void spend(size_t work, const Node& at) { spend(work, at.line); }
   void visit(const Node& node) { spend(kWorkOfVisit, node); }
 
   void warn(size_t line, std::string text);
@@ -41,6 +41,7 @@ class Document {
   static constexpr size_t kWorkOfVisit = 16;
   static constexpr size_t kMaxWork = 32'000'000;
 
+  void spend(size_t work, size_t line);
   const Node& target_of(const Node& reference) const;
 
   Tree tree_;

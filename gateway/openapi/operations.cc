@@ -49,6 +49,7 @@ class OperationReader {
     if (!path.key.starts_with('/')) {
       throw Fault(path.line, "path " + in_quotes(path.key) + R"( must start with "/")");
     }
+    document_.spend(inherited.base_path.size(), *path.value);
     inherited.path = path.key;
     try {
       read_path_item(*path.value, inherited);
@@ -72,6 +73,7 @@ class OperationReader {
     for (const Node* link : chain) {
       for (const Member* member : link->members_in_order()) {
         document_.visit(*member->value);
+        document_.spend(member->key.size(), *member->value);
         if (is_method_key(member->key)) {
           const Node* owner = owners.try_emplace(lowercase(member->key), link).first->second;
           if (owner == link) read_operation(*member, inherited);
@@ -129,6 +131,7 @@ class OperationReader {
                                          R"( has no valid "in", so it gives no constraint)");
       return;
     }
+    document_.spend(operation.base_path.size() + operation.path.size(), parameter);
     if ((operation.base_path + operation.path).find('{' + name + '}') == std::string::npos) {
       document_.warn(parameter.line, "path parameter " + in_quotes(name) + " is not in " +
                                          in_quotes(operation.path));

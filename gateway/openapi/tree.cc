@@ -32,7 +32,7 @@ bool looks_like_json(std::string_view text) {
 
 Node& Tree::add(Node node) {
   Node& added = nodes_.emplace_back(std::move(node));
-  add_alias(added, added.line);
+  place(added, added.line);
   return added;
 }
 
@@ -43,6 +43,20 @@ const Node& Tree::add_scalar(std::string text, size_t line) {
 }
 
 void Tree::add_alias(const Node& node, size_t line) {
+  if (expects_key()) count_copy_of_key(node.text, line);
+  place(node, line);
+}
+
+// Values are shared, but each map has its own copy of its keys.
+void Tree::count_copy_of_key(std::string_view key, size_t line) {
+  copied_key_bytes_ += key.size();
+  if (copied_key_bytes_ > kMaxCopiedKeyBytes) {
+    throw Fault(line, "aliases expand to more than " + std::to_string(kMaxCopiedKeyBytes >> 20U) +
+                          " MiB of keys");
+  }
+}
+
+void Tree::place(const Node& node, size_t line) {
   if (open_.empty()) {
     root_ = &node;
     return;
@@ -96,6 +110,7 @@ void Tree::merge(Node& map, const std::vector<Member>& merges) {
     const bool is_list = at.value->kind == Node::Kind::kList;
     for (const Node* source : is_list ? at.value->items : std::vector{at.value}) {
       for (const Member* member : mergeable(*source, at.line).members_in_order()) {
+        count_copy_of_key(member->key, at.line);
         if (!keys.insert(member->key).second) continue;
         map.members.push_back({member->key, member->value, member->line, at.order});
       }

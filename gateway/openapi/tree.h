@@ -17,6 +17,7 @@ class Tree {
  public:
   static constexpr size_t kMaxDepth = 200;
   static constexpr size_t kMaxMergedMembers = 1'000'000;
+  static constexpr size_t kMaxCopiedKeyBytes = size_t{32} << 20U;
 
   // Null until a value has been added.
   const Node* root() const { return root_; }
@@ -40,6 +41,8 @@ class Tree {
   };
 
   Node& add(Node node);
+  void place(const Node& node, size_t line);
+  void count_copy_of_key(std::string_view key, size_t line);
   void merge(Node& map, const std::vector<Member>& merges);
   const Node& mergeable(const Node& source, size_t line);
 
@@ -47,6 +50,7 @@ class Tree {
   std::vector<OpenNode> open_;
   const Node* root_ = nullptr;
   size_t merged_members_ = 0;
+  size_t copied_key_bytes_ = 0;
 };
 
 // Each throws a Fault for malformed text.

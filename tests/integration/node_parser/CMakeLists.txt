@@ -1,0 +1,1 @@
+waypost_test(node_parser LABEL integration LIBRARIES waypost_test_support)

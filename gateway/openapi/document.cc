@@ -27,16 +27,6 @@ Dialect dialect_of(const Node* root) {
                                " is not supported; use OpenAPI 3.0, OpenAPI 3.1 or Swagger 2.0");
 }
 
-std::string decode_fragment(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::optional<char> escaped = routing::leading_escape(text);
-    result.push_back(escaped.value_or(text.front()));
-    text.remove_prefix(escaped ? routing::kEscapeLength : 1);
-  }
-  return result;
-}
-
 std::string decode_pointer_step(std::string_view text) {
   std::string result;
   while (!text.empty()) {
@@ -81,7 +71,7 @@ std::vector<const Node*> Document::follow(const Node& node, std::string_view wha
 }
 
 const Node& Document::target_of(const Node& reference) const {
-  const std::string pointer = decode_fragment(std::string_view(reference.text).substr(1));
+  const std::string pointer = routing::percent_decoded(std::string_view(reference.text).substr(1));
   const std::string subject = "$ref " + in_quotes(reference.text);
   if (!pointer.starts_with('/')) {
     throw Fault(reference.line, subject + R"( is not a JSON pointer, which starts with "#/")");

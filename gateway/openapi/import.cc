@@ -96,8 +96,10 @@ void give_distinct_names(Document& document, std::vector<Route>& routes) {
     const bool has_id = !route.name.empty();
     std::string name = names.claim(has_id ? route.name : routing::default_name(route.rule), has_id);
     if (has_id && name != route.name) {
-      document.warn(route.operation->line, "operationId " + in_quotes(route.name) +
-                                               " is repeated; this route is " + in_quotes(name));
+      document.warn(route.operation->line,
+                    "operationId " + in_quotes(route.name) +
+                        (route.name == "unmatched" ? " is reserved" : " is repeated") +
+                        "; this route is " + in_quotes(name));
     }
     route.name = std::move(name);
   }

@@ -38,7 +38,8 @@ std::vector<Diagnostic> LoadContext::take_diagnostics() {
                     diagnostic.position.column);
   });
   for (Diagnostic& diagnostic : diagnostics_) {
-    diagnostic.message = redactor_.redact_quoted(diagnostic.message);
+    // A parser's own message may repeat any bytes of what it was given.
+    diagnostic.message = printable(redactor_.redact_quoted(diagnostic.message));
   }
   if (is_full()) {
     diagnostics_.push_back(

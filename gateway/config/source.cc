@@ -21,7 +21,8 @@ size_t bytes_of(std::string_view text, size_t count) {
   return text.size();
 }
 
-// With nothing in it that would move a terminal's cursor or break a JSON log line.
+}  // namespace
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
@@ -38,8 +39,6 @@ std::string printable(std::string_view text) {
   }
   return result;
 }
-
-}  // namespace
 
 size_t count_characters(std::string_view text) {
   return static_cast<size_t>(std::ranges::count_if(text, starts_character));

@@ -46,4 +46,7 @@ class Source {
 // In UTF-8 text.
 size_t count_characters(std::string_view text);
 
+// With nothing in it that would move a terminal's cursor or break a JSON log line.
+std::string printable(std::string_view text);
+
 }  // namespace waypost::config

@@ -56,6 +56,16 @@ TEST(Diagnostics, CaretStandsUnderTheFaultAfterTabsWideCharactersAndAByteOrderMa
   EXPECT_EQ(result.diagnostics[0].marker, std::string(26, ' ') + "^~~~~");
 }
 
+TEST(Diagnostics, RepeatNoControlCharacterOfTheTable) {
+  for (const std::string line : {"priority = tr", R"(version = "1\n\u001b[2J")",
+                                 R"(rewrite = "/${a\rb}")", R"x(headers.a.regex = "(\u001b")x"}) {
+    const LoadResult result = load(kListener + (kRoute + line) + "\n");
+    ASSERT_FALSE(result.diagnostics.empty()) << line;
+    for (const std::string& headline : headlines(result))
+      EXPECT_EQ(headline.find_first_of("\r\n\033"), std::string::npos) << headline;
+  }
+}
+
 TEST(Diagnostics, CutALongLineDownToTheFault) {
   const std::string padding(5000, ' ');
   const LoadResult result =

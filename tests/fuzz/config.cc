@@ -1,5 +1,5 @@
-// The input is a route table. It is loaded from an empty folder, with an empty environment and
-// without the plugin that runs libraries.
+// The input is a route table. It is loaded from an empty folder, with one secret for an
+// environment, and without the plugin that runs libraries.
 
 #include <toml++/toml.h>
 
@@ -14,6 +14,7 @@
 #include "require.h"
 #include "scratch_folder.h"
 #include "targets.h"
+#include "waypost/base/text.h"
 #include "waypost/config/document.h"
 #include "waypost/config/loader.h"
 #include "waypost/config/outline.h"
@@ -21,9 +22,15 @@
 namespace waypost::fuzz {
 namespace {
 
+// Text that a pattern, a regex or a quotation would each take apart, around a mark to look for.
+constexpr std::string_view kSecretMark = "zq_7";
+constexpr const char* kSecretValue = R"(zq_7"(zq_7:zq_7 {zq_7)";
+
 config::LoadOptions confined_options() {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread reads the environment.
+  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads the environment.
   ::clearenv();
+  ::setenv("SECRET", kSecretValue, 1);
+  // NOLINTEND(concurrency-mt-unsafe)
   config::LoadOptions options{.plugin_types = plugins::built_in_types()};
   std::erase_if(options.plugin_types, [](const auto& type) { return type.name == "native"; });
   return options;
@@ -66,6 +73,10 @@ void check_batches(const config::Source& source, const std::optional<toml::table
   }
 }
 
+bool mentions_secret(std::string_view text) {
+  return lowercase(text).find(kSecretMark) != std::string::npos;
+}
+
 void check_diagnostics(const config::LoadResult& result, std::string_view text) {
   const std::string report = config::render(result.diagnostics);
   const auto last_line = static_cast<size_t>(std::ranges::count(text, '\n')) + 1;
@@ -79,6 +90,8 @@ void check_diagnostics(const config::LoadResult& result, std::string_view text) 
     require(std::ranges::none_of(diagnostic.message + diagnostic.excerpt,
                                  [](char c) { return c >= 0 && c < ' '; }),
             "a diagnostic has no control character", report);
+    require(!mentions_secret(diagnostic.message) || mentions_secret(text),
+            "a diagnostic keeps secrets", report);
     if (diagnostic.severity == config::Severity::kError) ++errors;
   }
   require((result.settings == nullptr) == (errors > 0), "there are settings or errors", report);

@@ -47,7 +47,13 @@ class RequestRecorder final : public http::h1::ServerConnectionOwner, http::Requ
 
   Arena& arena() override { return arena_; }
   http::RequestHead& request() override { return requests_.back().head; }
-  void on_request() override {}
+  // Whether a connection outlives a 100 that was never sent depends on timing.
+  void on_request() override {
+    if (!request().headers.has(http::FieldId::kExpect)) return;
+    http::ResponseHead head;
+    head.status = 100;
+    stream_->send_head(head);
+  }
   void on_writable() override {}
   void on_data(std::string_view data) override { requests_.back().body += data; }
 

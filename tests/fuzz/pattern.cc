@@ -70,8 +70,11 @@ std::optional<std::string> path_from(const Pattern& pattern, Samples samples) {
 // Put back into the pattern, the values must give the path.
 void check_parameters(const Pattern& pattern, const routing::RequestPath& path,
                       std::span<const routing::Parameter> parameters) {
-  for (const routing::Parameter& parameter : parameters)
+  for (const routing::Parameter& parameter : parameters) {
+    // A wildcard's raw text keeps a `//`, which its value counts as `/`.
+    if (parameter.raw.find("//") != std::string_view::npos) continue;
     require_same(percent_decoded(parameter.raw), parameter.value, "a raw value decodes to itself");
+  }
   size_t index = 0;
   for (const routing::Segment& segment : pattern.segments()) {
     if (segment.kind == routing::SegmentKind::kWildcard || parameters.empty()) return;

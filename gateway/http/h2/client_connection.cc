@@ -171,7 +171,7 @@ void ClientConnection::on_unused() {
 
 void ClientConnection::close_if_unused() {
   if (handler_count() > 0 || has_ended_) return;
-  go_away(NGHTTP2_NO_ERROR);
+  go_away();
   send_frames();
   socket().flush_now();
   end(Cause::kConnectionTerminated);

@@ -159,7 +159,7 @@ void ServerConnection::on_timeout() {
     if (state_ == State::kGoingAway || channel_count() > 0) return end();
   }
   state_ = State::kGoingAway;
-  go_away(NGHTTP2_NO_ERROR);
+  go_away();
   timer_.expire_after(idle_timeout);
 }
 
@@ -189,7 +189,7 @@ Instant ServerConnection::unused_since() {
 }
 
 void ServerConnection::shed() {
-  go_away(NGHTTP2_NO_ERROR);
+  go_away();
   on_input_end();
 }
 

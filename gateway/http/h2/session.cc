@@ -297,9 +297,10 @@ void Session::announce_shutdown() {
   send_soon();
 }
 
-void Session::go_away(uint32_t error_code) {
+void Session::go_away() {
   nghttp2_submit_goaway(native(), NGHTTP2_FLAG_NONE,
-                        nghttp2_session_get_last_proc_stream_id(native()), error_code, nullptr, 0);
+                        nghttp2_session_get_last_proc_stream_id(native()), NGHTTP2_NO_ERROR,
+                        nullptr, 0);
   send_soon();
 }
 

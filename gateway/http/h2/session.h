@@ -71,8 +71,8 @@ class Session : public net::SocketHandler, Pinned {
   void send_frames();
   // The first warns, and the second fixes the last stream. Those in flight go on.
   void announce_shutdown();
-  void go_away(uint32_t error_code);
-  // Closes the socket and fails every stream.
+  void go_away();
+  // Nothing more is sent after it.
   void fail_channels(Cause cause);
 
   template <typename Kind>

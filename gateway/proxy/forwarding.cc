@@ -40,37 +40,56 @@ std::optional<net::IpAddress> parse_hop(std::string_view hop) {
                                                                  : hop);
 }
 
+bool is_escaped(std::string_view text, size_t at) {
+  const size_t first_backslash = text.substr(0, at).find_last_not_of('\\') + 1;
+  return (at - first_backslash) % 2 == 1;
+}
+
+// Reads from the right, so that a stray quote in what the client sent cannot swallow what a proxy
+// has added.
+std::string_view take_last(std::string_view& list, char separator) {
+  size_t start = list.size();
+  for (bool is_quoted = false; start > 0 && (is_quoted || list[start - 1] != separator); --start) {
+    if (list[start - 1] == '"' && !is_escaped(list, start - 1)) is_quoted = !is_quoted;
+  }
+  const std::string_view item = list.substr(start);
+  list = list.substr(0, start == 0 ? 0 : start - 1);
+  return trim(item);
+}
+
 // One parameter of one member of Forwarded (RFC 7239).
 std::string_view forwarded_parameter(std::string_view member, std::string_view name) {
   while (!member.empty()) {
-    std::string_view value = trim(take_until(member, ';'));
+    std::string_view value = take_last(member, ';');
     if (equals_ignoring_case(take_until(value, '='), name)) return unquoted(value);
   }
   return {};
 }
 
-// What the nearest proxy says there. Members further left may be the client's own word.
-std::string_view last_forwarded(const http::Headers& headers, std::string_view name, Arena& arena) {
-  const std::string_view members = http::joined_list(headers, FieldId::kForwarded, arena);
-  return forwarded_parameter(members.substr(members.rfind(',') + 1), name);
-}
+struct Client {
+  net::IpAddress address;
+  // What the proxy that it reached says in Forwarded, if that field is the one believed.
+  std::string_view forwarded;
+};
 
 // The rightmost hop that is not trusted. Whatever stands left of it is the client's own word.
-net::IpAddress find_client(const http::Headers& headers, net::IpAddress client,
-                           std::span<const net::IpNetwork> trusted, Arena& arena) {
+Client find_client(const http::Headers& headers, const net::IpAddress& peer,
+                   std::span<const net::IpNetwork> trusted, Arena& arena) {
   FieldId source = FieldId::kXForwardedFor;
   if (!headers.has(source))
     source = headers.has(FieldId::kXRealIp) ? FieldId::kXRealIp : FieldId::kForwarded;
+  Client client{peer, {}};
   std::string_view hops = http::joined_list(headers, source, arena);
-  while (!hops.empty() && is_trusted(client, trusted)) {
-    const size_t comma = hops.rfind(',');
-    const std::string_view hop =
-        trim(comma == std::string_view::npos ? hops : hops.substr(comma + 1));
-    hops = hops.substr(0, comma == std::string_view::npos ? 0 : comma);
-    const std::optional<net::IpAddress> address =
-        parse_hop(source == FieldId::kForwarded ? forwarded_parameter(hop, "for") : hop);
+  while (!hops.empty() && is_trusted(client.address, trusted)) {
+    std::string_view hop = take_last(hops, ',');
+    if (hop.empty()) continue;
+    if (source == FieldId::kForwarded) {
+      client.forwarded = hop;
+      hop = forwarded_parameter(hop, "for");
+    }
+    const std::optional<net::IpAddress> address = parse_hop(hop);
     if (!address) break;
-    client = *address;
+    client.address = *address;
   }
   return client;
 }
@@ -93,15 +112,18 @@ Origin identify_origin(http::RequestHead& request, const net::IpAddress& peer,
                        std::string_view scheme) {
   http::Headers& headers = request.headers;
   const std::string_view peer_ip = address_text(peer, arena);
-  Origin origin{peer_ip, peer_ip, scheme, request_id_for(headers, random, arena), peer};
+  Origin origin{peer_ip, peer_ip, scheme, request_id_for(headers, random, arena), peer, {}};
   if (!is_trusted(peer, trusted)) {
     if (std::ranges::any_of(headers, claims_origin)) headers.remove_if(claims_origin);
     return origin;
   }
-  origin.client = find_client(headers, peer, trusted, arena);
+  const Client client = find_client(headers, peer, trusted, arena);
+  origin.client = client.address;
   origin.client_ip = address_text(origin.client, arena);
-  std::string_view schemes =
-      headers.find(FieldId::kXForwardedProto).value_or(last_forwarded(headers, "proto", arena));
+  const std::string_view authority = forwarded_parameter(client.forwarded, "host");
+  if (http::host_of_authority(authority)) origin.authority = authority;
+  std::string_view schemes = headers.find(FieldId::kXForwardedProto)
+                                 .value_or(forwarded_parameter(client.forwarded, "proto"));
   const std::string_view claimed = trim(take_until(schemes, ','));
   for (const std::string_view known : {"http", "https"}) {
     if (equals_ignoring_case(claimed, known)) origin.scheme = known;
@@ -122,8 +144,7 @@ void add_forwarding_fields(http::RequestHead& request, const Origin& origin,
   if (!headers.has(FieldId::kXForwardedProto))
     headers.add(FieldId::kXForwardedProto, origin.scheme);
   if (!headers.has(FieldId::kXForwardedHost)) {
-    std::string_view host = last_forwarded(headers, "host", arena);
-    if (host.empty() || !http::host_of_authority(host)) host = request.authority;
+    const std::string_view host = origin.authority.empty() ? request.authority : origin.authority;
     if (!host.empty()) headers.add(FieldId::kXForwardedHost, host);
   }
   if (!removed_prefix.empty()) {

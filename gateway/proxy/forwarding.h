@@ -21,6 +21,8 @@ struct Origin {
   std::string_view request_id;
   // The same as client_ip.
   net::IpAddress client;
+  // What the client asked a trusted proxy for, where Forwarded says so.
+  std::string_view authority;
 };
 
 // Unless the peer is trusted, this removes what the request claims about its own origin.

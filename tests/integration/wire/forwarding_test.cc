@@ -123,7 +123,7 @@ TEST_F(Forwarding, ConnectionCannotRemoveHostFramingOrWhatTheGatewaySets) {
   EXPECT_EQ(client.read_message().body, "body");
 }
 
-TEST_F(Forwarding, TheSchemeAndHostInForwardedCountOnlyFromTheNearestTrustedProxy) {
+TEST_F(Forwarding, TheSchemeAndHostInForwardedCountOnlyFromATrustedProxy) {
   const auto told = [this](const Lines& fields) {
     EXPECT_EQ(get("/", fields).status, 200);
     const Fields seen = echo.last_request().headers;

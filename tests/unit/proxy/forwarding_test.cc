@@ -60,6 +60,28 @@ TEST_F(Forwarding, OtherFieldsCountOnlyWithoutForwardedFor) {
             "192.0.2.2");
 }
 
+TEST_F(Forwarding, ForwardedGivesNoSchemeOrHostWhereAnotherFieldNamesTheClient) {
+  const Origin origin = origin_of(
+      "10.0.0.1", {{"X-Forwarded-For", "192.0.2.1"}, {"Forwarded", "host=a.test;proto=https"}});
+  EXPECT_EQ(origin.scheme, "http");
+  EXPECT_EQ(origin.authority, "");
+}
+
+TEST_F(Forwarding, TheMemberThatNamesTheClientGivesItsSchemeAndHost) {
+  for (const char* const field : {
+           "for=192.0.2.1;proto=https;host=a.test, for=10.0.0.2;proto=http;host=inner",
+           "for=192.0.2.1;proto=https;host=a.test, ,",
+           R"(host=b.test;x=", for=192.0.2.1;proto=https;host=a.test)",
+           R"(x="y;for=192.0.2.9;host=b.test;y";for=192.0.2.1;proto=https;host=a.test)",
+           R"(for=192.0.2.1;proto=https;host=a.test;x="y\", for=192.0.2.9;y\\")",
+       }) {
+    const Origin origin = origin_of("10.0.0.1", {{"Forwarded", field}});
+    EXPECT_EQ(origin.client_ip, "192.0.2.1") << field;
+    EXPECT_EQ(origin.scheme, "https") << field;
+    EXPECT_EQ(origin.authority, "a.test") << field;
+  }
+}
+
 TEST_F(Forwarding, ARequestIdIsKeptOnlyIfItIsPlain) {
   EXPECT_EQ(origin_of("192.0.2.1", {{"X-Request-Id", "abc-123"}}).request_id, "abc-123");
   EXPECT_EQ(origin_of("192.0.2.1", {{"X-Request-Id", "<b>"}}).request_id.size(), 32U);

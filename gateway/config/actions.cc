@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "waypost/base/arena.h"
 #include "waypost/base/text.h"
 #include "waypost/config/exclusive.h"
 #include "waypost/config/file_action.h"
@@ -17,6 +18,7 @@
 #include "waypost/config/wording.h"
 #include "waypost/http/headers.h"
 #include "waypost/http/syntax.h"
+#include "waypost/routing/request_path.h"
 
 namespace waypost::config {
 namespace {
@@ -93,6 +95,12 @@ Respond read_respond_action(const Value& value) {
   return read_respond(table);
 }
 
+bool is_valid_path(std::string_view text) {
+  Arena arena;
+  const std::string_view path = arena.join({"/", take_until(text, '?')});
+  return routing::RequestPath::parse(path, arena).error() == routing::PathError::kNone;
+}
+
 std::shared_ptr<const routing::Template> read_rewrite(const Value& value) {
   std::optional<routing::Template> path = read_url_template(value);
   if (!path) return nullptr;
@@ -101,6 +109,8 @@ std::shared_ptr<const routing::Template> read_rewrite(const Value& value) {
     value.error(R"("rewrite" is a path, and must start with "/")");
   } else if (path->constant_text().find('#') != std::string::npos) {
     value.error(R"("rewrite" cannot hold "#"; write it as %23)");
+  } else if (!is_valid_path(path->constant_text())) {
+    value.error(R"("rewrite" cannot hold a backslash, %00, or a "%" that starts no escape)");
   }
   return std::make_shared<const routing::Template>(std::move(*path));
 }

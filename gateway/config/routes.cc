@@ -119,8 +119,6 @@ bool RouteReader::read_handling(RouteKeys& keys, const routing::Pattern* pattern
   route.plugins = shared_plugins_;
   add_plugins(keys.group["plugins"], pattern, route.plugins);
   add_plugins(keys.own["plugins"], pattern, route.plugins);
-  route.rule.answers_preflights = std::ranges::any_of(
-      route.plugins, [](const auto& plugin) { return plugin->traits.handles_cors; });
 
   const size_t unknowns_before_action = context_.unknown_count();
   route.action = read_action(keys, catalogs_.upstreams);

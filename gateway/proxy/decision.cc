@@ -1,6 +1,7 @@
 #include "waypost/proxy/decision.h"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 
 #include "waypost/base/text.h"
@@ -67,11 +68,11 @@ bool is_ambiguous(const config::Settings& settings, const Decision& decision, Ar
 }
 
 // A path that a client may not send must not reach a backend by way of a rewrite either.
-bool climbs_if_read_loosely(std::string_view text, Arena& arena) {
+bool is_forbidden_path(std::string_view text, Arena& arena) {
   if (text.find_first_of("%;") == std::string_view::npos) return false;
   const auto path = routing::RequestPath::parse(text, arena);
-  return path.error() == routing::PathError::kNone && path.has_loose_reading() &&
-         path.loose_reading(arena).had_parent_step();
+  return path.error() != routing::PathError::kNone ||
+         (path.has_loose_reading() && path.loose_reading(arena).had_parent_step());
 }
 
 // Matches by what a preflight can tell: no header fields and no version. Sunsets are ignored, so
@@ -80,9 +81,15 @@ std::pair<routing::Match, const config::PluginSettings*> match_for_cors(
     const config::Settings& settings, routing::Request request, Arena& arena) {
   request.preflight = true;
   request.now.reset();
+  const auto cors_among = [&](const config::PluginList& plugins) {
+    return plugin::find_cors(plugins, request, settings.router.options(), arena);
+  };
+  const std::function<bool(uint32_t)> has_cors = [&settings, &cors_among](uint32_t rule) {
+    return cors_among(settings.routes[rule]->plugins) != nullptr;
+  };
+  request.answers_preflight = &has_cors;
   const routing::Match match = settings.router.match(request, arena);
-  return {match, plugin::find_cors(plugins_for(settings, match), request, settings.router.options(),
-                                   arena)};
+  return {match, cors_among(plugins_for(settings, match))};
 }
 
 // Empty unless the request is a preflight.
@@ -208,11 +215,12 @@ std::optional<std::string_view> forward_target(const config::Proxy& proxy, const
         proxy.rewrite->expand(variables, routing::Escaping::kUrl, arena);
     if (!rewritten || !rewritten->starts_with('/')) return std::nullopt;
     path = *rewritten;
-    if (climbs_if_read_loosely(path.substr(0, path.find('?')), arena)) return std::nullopt;
-    // `${uri}` has brought the query with it.
-    const bool has_query = !proxy.rewrite->is_constant() && path.ends_with(query);
-    if (path.find('?') != std::string_view::npos)
-      return query.size() > 1 && !has_query ? arena.join({path, "&", query.substr(1)}) : path;
+    const size_t mark = path.find('?');
+    if (is_forbidden_path(path.substr(0, mark), arena)) return std::nullopt;
+    if (mark != std::string_view::npos) {
+      const bool lacks_query = query.size() > 1 && !proxy.rewrite->brings_query();
+      return lacks_query ? arena.join({path, "&", query.substr(1)}) : path;
+    }
   } else if (!proxy.replace_prefix.empty()) {
     path = routing::replace_prefix(proxy.replace_prefix, decision.match.rest, arena);
   } else if (path == target.substr(0, path_size)) {

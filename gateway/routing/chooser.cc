@@ -30,12 +30,16 @@ bool Chooser::holds_by_rule(const Candidate& candidate) {
 }
 
 void Chooser::prefer_one_that_answers_preflights(std::span<const Candidate> shape) {
-  if (chosen_->rule->answers_preflights) return;
+  const auto* const answers = request_.answers_preflight;
+  if (answers == nullptr || (*answers)(chosen_->index)) return;
   for (const Holding& one : find_holding(shape)) {
-    const Rule& rule = *one.candidate->rule;
-    if (rule.answers_preflights) chosen_ = one.candidate;
+    if ((*answers)(one.candidate->index)) {
+      chosen_ = one.candidate;
+      return;
+    }
     // No request gets past a rule with neither a version nor `headers`.
-    if (rule.answers_preflights || (!rule.version && rule.conditions.headers.empty())) return;
+    const Rule& rule = *one.candidate->rule;
+    if (!rule.version && rule.conditions.headers.empty()) return;
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -25,6 +27,9 @@ struct Request {
   // For a CORS preflight, with `method` set to the one that it asks about: `headers` conditions and
   // version ranges are ignored.
   bool preflight = false;
+  // Given a rule's place in the Router's list. Among the rules that only what is ignored tells
+  // apart, a preflight prefers one for which this is true. It may be null.
+  const std::function<bool(uint32_t)>* answers_preflight = nullptr;
 };
 
 // A pattern's parameter with its value. The views are of the Rule, the request and its arena.

@@ -49,8 +49,6 @@ struct Rule {
   std::optional<Version> version;
   int priority = 0;
   std::optional<WallTime> sunset;
-  // A preflight prefers such a rule, among those that only `headers` or a version tells apart.
-  bool answers_preflights = false;
 };
 
 // In upper case. Refuses CONNECT, and what is not a token.

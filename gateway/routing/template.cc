@@ -272,6 +272,11 @@ std::vector<std::string_view> Template::parameter_names() const {
   return names;
 }
 
+bool Template::brings_query() const {
+  const auto uri = std::ranges::find(slots_, Source::kUri, &Slot::source);
+  return uri != slots_.end() && uri->position <= literals_.find('?');
+}
+
 std::optional<std::string_view> Template::expand(const Variables& variables, Escaping escaping,
                                                  Arena& arena) const {
   const std::string_view literals = literals_;

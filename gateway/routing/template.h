@@ -76,6 +76,8 @@ class Template {
   const std::string& constant_text() const { return literals_; }
   // The x of each `${param.x}`.
   std::vector<std::string_view> parameter_names() const;
+  // Whether, as a URL, its query begins with the request's: a `${uri}` stands before any `?`.
+  bool brings_query() const;
 
   // Nothing if a value cannot safely stand there, which earns a 400. The result is in the arena,
   // except that a constant template gives a view of itself.

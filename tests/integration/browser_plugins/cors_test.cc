@@ -352,5 +352,27 @@ TEST_F(Cors, APreflightFindsThePluginOnAnyVersionOrBehindAHeaderCondition) {
   EXPECT_FALSE(preflight("PUT", "/shadowed").headers.has("Access-Control-Allow-Methods"));
 }
 
+TEST_F(Cors, APreflightPassesOverAVersionWhosePluginDoesNotApply) {
+  start_with(R"(
+    [server]
+    plugins = "elsewhere"
+    [plugin.elsewhere]
+    type = "cors"
+    origins = "https://other.example.com"
+    unless = { prefix = "/api" }
+
+    [[route]]
+    path = "/api/x"
+    version = "1.0.0"
+    respond = {}
+    [[route]]
+    path = "/api/x"
+    version = "2.0.0"
+    plugins = "cors"
+    respond = {}
+  )");
+  expect_readable(preflight("PUT", "/api/x"), 204);
+}
+
 }  // namespace
 }  // namespace waypost::test

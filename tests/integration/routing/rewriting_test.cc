@@ -79,7 +79,8 @@ TEST_F(Rewriting, TheMappingOfLocationCanBeTurnedOff) {
 TEST_F(Rewriting, NoValueGivesABackendThatReadsLooselyAStepUp) {
   gateway.start(
       "[[route]]\npath = '/:a-:b'\nrewrite = '/in/${param.b}/${query.f}'\nupstream = 'echo'");
-  for (const char* target : {"/a-..;", "/a-..%2Fadmin", "/a-..%5Cadmin", "/a-b?f=../admin"})
+  for (const char* target : {"/a-..;", "/a-..%2Fadmin", "/a-..%5Cadmin", "/a-b?f=../admin",
+                             "/a-b?f=%00/../../admin", "/a-b?f=c%00"})
     EXPECT_THAT(get(target), is_problem(400)) << target;
   EXPECT_EQ(get("/a-b;c?f=d/..e").headers["Echo-Target"], "/in/b;c/d%2F..e?f=d/..e");
 }
@@ -88,6 +89,12 @@ TEST_F(Rewriting, TheQueryInUriIsNotSentTwice) {
   gateway.start("[[route]]\nprefix = '/'\nrewrite = '/x${uri}'\nupstream = 'echo'");
   EXPECT_EQ(get("/a?b=1").headers["Echo-Target"], "/x/a?b=1");
   EXPECT_EQ(get("/a").headers["Echo-Target"], "/x/a");
+  EXPECT_EQ(get("/a?b=c\\d").headers["Echo-Target"], "/x/a?b=c%5Cd");
+}
+
+TEST_F(Rewriting, TheQueryIsKeptWhereUriIsOnlyAValueInTheQuery) {
+  gateway.start("[[route]]\nprefix = '/'\nrewrite = '/in?next=${uri}'\nupstream = 'echo'");
+  EXPECT_EQ(get("/a?b=1").headers["Echo-Target"], "/in?next=/a?b=1&b=1");
 }
 
 }  // namespace

@@ -106,6 +106,7 @@ TEST(Routes, RefuseMistakesOneByOne) {
       {"prefix = '/'\nupstream = 'users'\nrewrite = '/'\nreplace_prefix = '/'", "5:1", "beside"},
       {"path = '/'\nupstream = 'users'\nrewrite = 'a'", "4:11", R"(start with "/")"},
       {"path = '/'\nupstream = 'users'\nrewrite = '/a b'", "4:11", "%20"},
+      {"path = '/'\nupstream = 'users'\nrewrite = '/100%'", "4:11", "starts no escape"},
       {"path = '/:id'\nupstream = 'users'\nrewrite = '/${param.di}'", "4:11", R"(mean "id"?)"},
       {"path = '/'\nupstream = 'users'\ntimeouts.pool_idle = '1s'", "4:10", "on the upstream"},
       {"path = '/'\nrespond = 'hi'", "3:11", "respond = { body"},

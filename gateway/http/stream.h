@@ -89,6 +89,8 @@ class ClientStream : public Stream {
  public:
   virtual void send_head(const RequestHead& head) = 0;
   virtual bool is_connecting() const = 0;
+  // Whether the server has yet to be dialled, for want of a file descriptor.
+  virtual bool awaits_descriptor() const = 0;
 
  protected:
   ~ClientStream() = default;

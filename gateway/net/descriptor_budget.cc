@@ -10,9 +10,19 @@
 namespace waypost::net {
 namespace {
 
-constexpr int kMostReserved = 64;
+constexpr size_t kMostReserved = 64;
 
 }  // namespace
+
+size_t file_limit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return std::min<size_t>(files.rlim_cur, std::numeric_limits<int>::max());
+}
+
+size_t DescriptorBudget::reserve_for(size_t file_limit) {
+  return std::min(file_limit / 8, kMostReserved);
+}
 
 DescriptorBudget::DescriptorBudget(std::function<void()> on_shortage)
     : on_shortage_(std::move(on_shortage)) {
@@ -20,11 +30,8 @@ DescriptorBudget::DescriptorBudget(std::function<void()> on_shortage)
 }
 
 void DescriptorBudget::read_limit() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  const auto limit =
-      static_cast<int>(std::min<rlim_t>(files.rlim_cur, std::numeric_limits<int>::max()));
-  ceiling_ = limit - std::min(limit / 8, kMostReserved);
+  const size_t limit = file_limit();
+  ceiling_ = static_cast<int>(limit - reserve_for(limit));
 }
 
 bool DescriptorBudget::admits(const UniqueFd& opened) {

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <functional>
 
 #include "waypost/base/pinned.h"
 #include "waypost/base/unique_fd.h"
 
 namespace waypost::net {
+
+// The most descriptors that the process may have open just now.
+size_t file_limit();
 
 // Keeps traffic from taking the process's last file descriptors, which the admin port, health
 // checks and reloads need. The system always gives out the lowest free number, so nothing has to be
@@ -15,6 +19,9 @@ class DescriptorBudget : Pinned {
  public:
   // `on_shortage` runs on the caller's thread, each time that admits() says no.
   explicit DescriptorBudget(std::function<void()> on_shortage);
+
+  // How many of a process's descriptors traffic may not take.
+  static size_t reserve_for(size_t file_limit);
 
   // For the result of a call that opens a descriptor, with errno as that left it. False if there
   // was none to be had, or if this one must be given back.

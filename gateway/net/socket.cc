@@ -32,6 +32,12 @@ constexpr size_t kOpeningRead = size_t{8} * 1024;
 
 iovec as_iovec(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
 
+int queued_output(int fd) {
+  int queued = 0;
+  ioctl(fd, SIOCOUTQ, &queued);
+  return queued;
+}
+
 // For a socket that has been read to its end. TCP_INQ counts a FIN as one byte still to be read.
 bool ended_without_fin(int fd) {
   const int on = 1;
@@ -375,12 +381,13 @@ Instant Socket::last_progress() {
     return loop().now() - std::chrono::milliseconds(info.tcpi_last_data_sent);
   }
   // A Unix socket keeps no such time, but its queue can be compared with that of the last call.
-  int queued = 0;
-  ioctl(fd_.get(), SIOCOUTQ, &queued);
+  const int queued = queued_output(fd_.get());
   const auto delivered = static_cast<uint32_t>(bytes_sent_ - static_cast<uint64_t>(queued));
   const bool moved = std::exchange(delivered_at_last_check_, delivered) != delivered;
   return moved && queued > 0 ? loop().now() : Instant();
 }
+
+bool Socket::is_delivering() const { return queued_output(fd_.get()) > 0; }
 
 // The caller may be inside one of the owner's functions, so the owner hears of it later.
 void Socket::note_error(int error) {

@@ -82,6 +82,9 @@ class Socket : Pinned {
   // When the system last passed output on to the peer. Its buffers can hide a slow but steady
   // transfer for longer than a timeout, so ask this when one is due.
   Instant last_progress();
+  // Whether the system holds output that the peer has not taken. After a close, the peer's next
+  // byte would draw a reset, and that output would be lost.
+  bool is_delivering() const;
   uint64_t bytes_sent() const { return bytes_sent_; }
 
   void pause() { paused_ = true; }
@@ -108,6 +111,7 @@ class Socket : Pinned {
   // Whether all output has gone and no error has been seen.
   bool is_sound() const { return !has_output() && error_ == 0; }
   bool is_connecting() const { return connecting_; }
+  bool awaits_descriptor() const { return connecting_ && !is_open(); }
   EventLoop& loop() const { return watch_.loop(); }
 
  private:

@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "waypost/handlers/problem.h"
+#include "waypost/net/descriptor_budget.h"
 #include "waypost/server/admin_access.h"
 #include "waypost/server/shedding.h"
 
 namespace waypost::server {
 namespace {
 
-constexpr size_t kMaxAdminConnections = 256;
+// Under a low limit on open files, idle ones must leave room for a reload.
+size_t most_admin_connections() { return std::clamp<size_t>(net::file_limit() / 32, 8, 256); }
 
 }  // namespace
 
@@ -123,7 +125,7 @@ http::RequestHandler& AdminServer::start_request(http::ServerStream& stream,
   return requests_.adopt(std::make_unique<Request>(*this, stream, peer.address));
 }
 
-bool AdminServer::has_room() { return connections_.size() < kMaxAdminConnections; }
+bool AdminServer::has_room() { return connections_.size() < most_admin_connections(); }
 
 void AdminServer::on_crowded() {
   if (has_room()) ask_for_room_();

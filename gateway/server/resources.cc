@@ -10,12 +10,15 @@
 
 #include "waypost/base/text.h"
 #include "waypost/http/syntax.h"
+#include "waypost/net/descriptor_budget.h"
 
 namespace waypost::server {
 namespace {
 
-// For listeners, logs, the admin port and reloads.
-constexpr size_t kReservedDescriptors = 64;
+// For listeners, logs and the threads that serve no traffic.
+constexpr size_t kStandingDescriptors = 40;
+// Its loop's, and a pipe for splicing.
+constexpr size_t kDescriptorsPerWorker = 6;
 
 std::optional<size_t> quota_of_folder(const std::filesystem::path& folder) {
   int64_t quota = 0;
@@ -60,12 +63,17 @@ size_t usable_cpus() {
   return cpus;
 }
 
-size_t claim_connection_limit() {
+void raise_file_limit() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  if (const rlimit raised{limit.rlim_max, limit.rlim_max}; setrlimit(RLIMIT_NOFILE, &raised) == 0)
-    limit = raised;
-  return (std::max<size_t>(limit.rlim_cur, kReservedDescriptors + 2) - kReservedDescriptors) / 2;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+size_t connections_that_fit(size_t file_limit, size_t workers) {
+  const size_t taken = net::DescriptorBudget::reserve_for(file_limit) + kStandingDescriptors +
+                       workers * kDescriptorsPerWorker;
+  return (file_limit - std::min(taken, file_limit)) / 2;
 }
 
 }  // namespace waypost::server

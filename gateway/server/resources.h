@@ -14,8 +14,11 @@ size_t usable_cpus();
 std::optional<size_t> cgroup_cpu_quota(const std::filesystem::path& mount,
                                        std::filesystem::path group);
 
-// Raises the limit on open files as far as it goes, and returns how many client connections fit
-// in it, leaving each a descriptor for its upstream.
-size_t claim_connection_limit();
+// Raises the limit on open files as far as it goes.
+void raise_file_limit();
+
+// How many client connections fit in a limit on open files, each with a descriptor for its
+// upstream.
+size_t connections_that_fit(size_t file_limit, size_t workers);
 
 }  // namespace waypost::server

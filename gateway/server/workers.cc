@@ -10,10 +10,19 @@ namespace {
 constexpr size_t kToleratedImbalanceDivisor = 16;
 constexpr Duration kCrowdingWarningInterval = std::chrono::seconds(30);
 
+size_t claim_connection_limit(size_t workers) {
+  raise_file_limit();
+  const size_t files = net::file_limit();
+  if (const size_t fit = connections_that_fit(files, workers); fit > 0) return fit;
+  log_warning("the limit of " + std::to_string(files) +
+              " open files leaves no room for clients: raise it, or lower server.workers");
+  return 1;
+}
+
 }  // namespace
 
 Workers::Workers(size_t count, net::EventLoop& control, telemetry::AccessLog& access_log)
-    : control_(control), automatic_connection_limit_(claim_connection_limit()) {
+    : control_(control), automatic_connection_limit_(claim_connection_limit(count)) {
   for (size_t i = 0; i < count; ++i)
     workers_.push_back(std::make_unique<Worker>(static_cast<WorkerId>(i), *this, access_log));
   for (const std::unique_ptr<Worker>& worker : workers_)

@@ -279,6 +279,8 @@ void Call::choose_again_or_fail() {
 
 void Call::on_timeout() {
   if (phase_ == Phase::kChoosing) return choose_again_or_fail();
+  if (stream_->awaits_descriptor())
+    return on_failure({.cause = Cause::kOutOfResources, .may_have_been_processed = false});
   const Instant now = worker_.loop.now();
   const bool is_overdue = now >= total_deadline_;
   if (!is_overdue && phase_ != Phase::kConnecting) {

@@ -46,6 +46,7 @@ class ClientConnection final : public ListNode<ClientConnection>, ClientStream, 
   void send_piped(net::Pipe& data) override { encoder_.write(socket_, data); }
   void send_end(const Headers& trailers) override { encoder_.end(socket_, trailers); }
   bool is_connecting() const override { return socket_.is_connecting(); }
+  bool awaits_descriptor() const override { return socket_.awaits_descriptor(); }
   bool is_congested() const override { return socket_.is_congested(); }
   Instant last_progress() override { return socket_.last_progress(); }
   void set_paused(bool paused) override;

@@ -41,6 +41,18 @@ void ServerConnection::abort() {
   end();
 }
 
+void ServerConnection::shed() {
+  if (!socket_.is_delivering()) return end();
+  unused_since_ = socket_.loop().now();
+}
+
+// The rest of a request that has been answered early. Its sender may read nothing until it is done.
+void ServerConnection::note_late_input() {
+  unused_since_ = socket_.loop().now();
+  if (state_ == State::kDiscarding) return timer_.expire_after(owner_.limits().idle_timeout);
+  timer_.expire_at(std::min(unused_since_ + kLingerTime, linger_limit_));
+}
+
 bool ServerConnection::has_switched_to_http2(std::string_view input) {
   // Over TLS only ALPN decides. In plain text the first line does, which no HTTP/1 request has.
   const bool is_http2 = socket_.tls() != nullptr ? socket_.tls()->speaks_http2()
@@ -55,9 +67,8 @@ size_t ServerConnection::on_input(std::string_view bytes) {
   if (!has_served_ && (state_ == State::kFresh || state_ == State::kHead) &&
       has_switched_to_http2(bytes))
     return bytes.size();
-  if (state_ == State::kDiscarding) timer_.expire_after(owner_.limits().idle_timeout);
-  if (state_ == State::kLingering && !bytes.empty())
-    timer_.expire_at(std::min(socket_.loop().now() + kLingerTime, unused_since_ + kLongestLinger));
+  if ((state_ == State::kDiscarding || state_ == State::kLingering) && !bytes.empty())
+    note_late_input();
   std::string_view input = bytes;
   for (bool more = true; more;) {
     switch (state_) {
@@ -264,6 +275,7 @@ void ServerConnection::on_flushed() {
       peer_will_close_ && !expects_body_ && socket_.bytes_sent() <= kSmallOutput;
   if (is_cut_off() || input_ended_ || is_safe_to_close) return end();
   state_ = State::kLingering;
+  linger_limit_ = socket_.loop().now() + kLongestLinger;
   timer_.expire_after(draining_ ? kDrainGrace : kLingerTime);
 }
 

@@ -45,8 +45,8 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   Instant unused_since() const {
     return handler_ == nullptr && !socket_.has_output() ? unused_since_ : kNever;
   }
-  // Closes one that is unused.
-  void shed() { end(); }
+  // Closes one that is unused, unless its last answer turns out to be still on its way.
+  void shed();
 
  private:
   enum class State : uint8_t {
@@ -87,6 +87,7 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
     return state_ == State::kFresh || state_ == State::kHead || !decoder_.has_ended();
   }
 
+  void note_late_input();
   bool has_switched_to_http2(std::string_view input);
   // Each returns whether to go on reading.
   bool read_head(std::string_view& input);
@@ -113,6 +114,7 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   BodyDecoder decoder_;
   BodyEncoder encoder_;
   Instant unused_since_;
+  Instant linger_limit_;
   net::IpAddress peer_;
   State state_ = State::kFresh;
   Protocol protocol_ = Protocol::kHttp11;

@@ -85,6 +85,7 @@ class ClientConnection::ResponseStream final : public Channel, public ClientStre
   void send_data(std::string_view data) override { queue_data(data); }
   void send_end(const Headers& trailers) override { queue_end(trailers); }
   bool is_connecting() const override { return !connection_.is_established_; }
+  bool awaits_descriptor() const override { return connection_.socket().awaits_descriptor(); }
   bool is_congested() const override { return is_connecting() || is_full(); }
   Instant last_progress() override { return last_send(); }
   void set_paused(bool paused) override { pause_input(paused); }

@@ -189,6 +189,10 @@ Instant ServerConnection::unused_since() {
 }
 
 void ServerConnection::shed() {
+  if (socket().is_delivering()) {
+    unused_since_ = loop().now();
+    return;
+  }
   go_away();
   on_input_end();
 }

@@ -23,7 +23,7 @@ class ServerConnection final : public ListNode<ServerConnection>, Session {
   void abort();
   // kNever while it has a request, or owes part of an answer.
   Instant unused_since();
-  // Closes one that is unused.
+  // Closes one that is unused, unless its last answer turns out to be still on its way.
   void shed();
 
  private:

@@ -246,6 +246,21 @@ TEST_F(UnrulyClients, StreamsWhoseWindowsNeverOpenCostLittleMemory) {
   expect_growth_below(24);
 }
 
+TEST_F(UnrulyClients, OneThatIsSlowToReadAStreamIsNotShedBeforeItHasItAll) {
+  const std::string body = noise(Http2Connection::kWindow - 1);
+  gateway.files().write("public/small", body);
+  start("http1", "",
+        "[limits]\nconnections = 1\n[[route]]\nprefix = '/files'\nfiles = { root = 'public' }");
+  Http2Connection slow = connect();
+  const uint32_t stream = slow.open(request_fields("GET", "/files/small"));
+  Connection next = gateway.connect();
+  next.send(request("GET", "/echo"));
+  EXPECT_TRUE(next.silent_for(std::chrono::milliseconds(1200)));
+  slow.ping();
+  EXPECT_TRUE(slow.read_message(stream).body == body);
+  EXPECT_EQ(next.read_message().status, 200);
+}
+
 TEST_F(UnrulyClients, AStreamWhoseWindowNeverOpensIsDropped) {
   start("http1", "timeouts = { idle = '300ms' }", "[limits]\nidle_timeout = '1s'");
   Http2Connection client(gateway.connect(), Role::kClient,

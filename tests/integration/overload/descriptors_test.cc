@@ -111,6 +111,38 @@ TEST_F(Crowded, AConnectionThatIsStillOwedItsAnswerIsNotIdle) {
   EXPECT_EQ(clients.front().read_message().body, "served");
 }
 
+TEST_F(Crowded, NorIsOneWhoseAnswerIsStillInTheSystemsBuffer) {
+  const std::string body = noise(500'000);
+  gateway.files().write("large", body);
+  start("connections = 1");
+  Connection slow = gateway.connect();
+  slow.send(request("GET", "/files/large"));
+  crowd(1, request("GET", "/inline"));
+  EXPECT_TRUE(clients.front().silent_for(milliseconds(1200)));
+  slow.send(request("GET", "/inline"));
+  EXPECT_TRUE(slow.read_message().body == body);
+  EXPECT_EQ(slow.read_message().body, "served");
+  EXPECT_EQ(clients.front().read_message().body, "served");
+}
+
+TEST_F(Crowded, NorIsOneThatIsStillSendingARequestThatWasAnsweredEarly) {
+  constexpr int kBytes = 60;
+  start("connections = 1");
+  for (const std::string persistence : {"keep-alive", "close"}) {
+    Connection sender = gateway.connect();
+    sender.send("POST /inline HTTP/1.1\r\nHost: a\r\nConnection: " + persistence +
+                "\r\nContent-Length: " + std::to_string(kBytes) + "\r\n\r\n");
+    EXPECT_EQ(sender.read_message().body, "served");
+    Connection next = gateway.connect();
+    next.send(request("GET", "/inline"));
+    for (int i = 0; i < kBytes; ++i) {
+      sender.send("x");
+      ASSERT_TRUE(next.silent_for(milliseconds(15))) << persistence;
+    }
+    EXPECT_EQ(next.read_message().body, "served");
+  }
+}
+
 TEST_F(Crowded, AnIdleHttp2ClientIsToldToGoAway) {
   using namespace std::string_literals;
   start("connections = 1");
@@ -169,9 +201,14 @@ TEST_F(Crowded, WithEveryDescriptorBusyTheAdminPortWorksAndServiceComesBack) {
   EXPECT_TRUE(eventually([&] { return get("/echo").status == 200; }));
 }
 
-TEST_F(Crowded, ARequestThatCanGetNoDescriptorIs503) {
+// The parameter is the connect timeout, which may end before the wait for a descriptor does.
+struct NoDescriptor : Crowded, testing::WithParamInterface<std::string> {};
+
+TEST_P(NoDescriptor, GivesARequest503) {
   gateway.files().write("small", "text");
-  start_with_few_files(kNoOwnLimit);
+  start_with_few_files(std::string(kNoOwnLimit) +
+                       "\n[upstream.scripted]\nservers = '@scripted@'\ntimeouts = { connect = '" +
+                       GetParam() + "' }");
   // These are all let in, and then each needs a second descriptor.
   const size_t count = (kFileLimit - gateway.process().open_descriptors()) * 3 / 5;
   Connection reader = gateway.connect();
@@ -188,6 +225,24 @@ TEST_F(Crowded, ARequestThatCanGetNoDescriptorIs503) {
   EXPECT_THAT(clients.back().get("/files/small"), is_problem(503));
   server.answer(response(200));
   EXPECT_EQ(reader.read_message().status, 200);
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, NoDescriptor, testing::Values("5s", "120ms"),
+                         [](const auto& each) { return each.param; });
+
+TEST_F(Crowded, TheAutomaticLimitLeavesEveryClientAnUpstreamWhateverTheWorkersTake) {
+  start_with_few_files("[server]\nworkers = 8");
+  crowd(kFileLimit / 2, request("GET", "/"));
+  await_warning("limits.connections has been reached, at 12");
+  for (Connection& client : clients) client.shutdown_write();
+  for (size_t i = 0; i < clients.size(); ++i)
+    scripted.accept().answer(response(200, "", {"Connection: close"}));
+  for (Connection& client : clients) EXPECT_EQ(client.read_message().status, 200);
+}
+
+TEST_F(Crowded, MoreWorkersThanTheFileLimitAllowsAreWarnedOf) {
+  start_with_few_files("[server]\nworkers = 14");
+  await_warning("the limit of 128 open files leaves no room for clients");
 }
 
 TEST_F(Crowded, PooledConnectionsMakeWayForAnotherUpstream) {
@@ -216,6 +271,16 @@ TEST_F(Crowded, IdleConnectionsToTheAdminPortShutNoProbeOut) {
   start("");
   for (int i = 0; i < 300; ++i) clients.emplace_back(gateway.admin_address());
   EXPECT_EQ(gateway.admin("GET", "/healthz").status, 200);
+}
+
+TEST_F(Crowded, NorDoTheyTakeTheDescriptorsOfTrafficOrAReload) {
+  start_with_few_files("");
+  for (int i = 0; i < 10; ++i) {
+    EXPECT_EQ(clients.emplace_back(gateway.admin_address()).get("/healthz").status, 200);
+  }
+  EXPECT_TRUE(clients.front().closes());
+  EXPECT_EQ(gateway.admin("POST", "/reload").status, 200);
+  EXPECT_EQ(get("/echo").status, 200);
 }
 
 }  // namespace

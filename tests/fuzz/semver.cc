@@ -65,25 +65,26 @@ void check_versions(const Version& a, const Version& b) {
     require_verdict("^" + a.text(), b, is_eligible && b >= a && is_same_major);
 }
 
-void check_ranges(const Range& a, const Range& b, const Version& version) {
-  const std::string first(a.text());
-  const std::string second(b.text());
-  require_verdict(first + " || " + second, version, a.contains(version) || b.contains(version));
+void check_ranges(const std::string& first, const std::string& second, const Version& version) {
+  const std::optional<Range> a = Range::parse(first);
+  const std::optional<Range> b = Range::parse(second);
+  if (!a || !b) return;
+  require_verdict(first + " || " + second, version, a->contains(version) || b->contains(version));
   // Alternatives and hyphen ranges do not join, and either side may let a pre-release in.
   const std::string both = first + ' ' + second;
   if (both.find_first_of("|-") == std::string::npos)
-    require_verdict(both, version, a.contains(version) && b.contains(version));
+    require_verdict(both, version, a->contains(version) && b->contains(version));
 }
 
 }  // namespace
 
 void fuzz_semver(std::string_view input) {
   std::vector<Version> versions;
-  std::vector<Range> ranges;
+  std::vector<std::string> ranges;
   for (size_t i = 0; i < kMostLines && !input.empty(); ++i) {
     const std::string_view line = take_until(input, '\n');
     if (const Result<Version> version = Version::parse(line)) versions.push_back(*version);
-    if (const std::optional<Range> range = Range::parse(line)) ranges.push_back(*range);
+    if (Range::parse(line)) ranges.emplace_back(line);
   }
   for (const Version& version : versions) {
     check_version_text(version);

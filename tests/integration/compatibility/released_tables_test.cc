@@ -1,5 +1,5 @@
-// releases/ holds the example tables that each release shipped, and the routes that it read in them.
-// Those files never change: see docs/compatibility.md.
+// releases/ holds the example tables that each release shipped, and the routes that it read in
+// them. Those files never change: see docs/compatibility.md.
 
 #include <filesystem>
 #include <nlohmann/json.hpp>

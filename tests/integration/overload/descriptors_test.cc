@@ -259,6 +259,8 @@ TEST_F(Crowded, PooledConnectionsMakeWayForAnotherUpstream) {
 
 TEST_F(Crowded, AFileLimitThatIsLoweredFromOutsideIsFollowed) {
   start(kNoOwnLimit);
+  if (gateway.process().has_sanitizer())
+    GTEST_SKIP() << "this uses up every descriptor, and UBSan needs two to check a virtual call";
   const rlimit few{kFileLimit, kFileLimit};
   checked(::prlimit(gateway.process().pid(), RLIMIT_NOFILE, &few, nullptr), "prlimit");
   crowd(2 * kFileLimit, "");

@@ -113,6 +113,12 @@ void Process::signal(int number) {
   if (running()) checked(::kill(pid_, number), "kill");
 }
 
+void Process::freeze() {
+  signal(SIGSTOP);
+  siginfo_t stopped{};
+  checked(::waitid(P_PID, static_cast<id_t>(pid_), &stopped, WSTOPPED), "waitid");
+}
+
 bool Process::running() {
   if (!status_) status_ = reap(pid_);
   return !status_;

@@ -40,6 +40,8 @@ class Process {
 
   pid_t pid() const { return pid_; }
   void signal(int number);
+  // Returns once it has stopped. SIGCONT lets it go on.
+  void freeze();
   bool running();
 
   // The exit status, or 128 plus the number of the signal that ended it.

@@ -285,7 +285,8 @@ void ServerConnection::on_input_end() {
     case State::kServing:
       // A client may half-close after a whole request, and still wants the answer.
       if (decoder_.has_ended()) return;
-      if (!decoder_.ends_at_close()) return end();
+      // The answers to its earlier requests may have yet to be sent.
+      if (!decoder_.ends_at_close()) return refuse({Cause::kClientGone});
       decoder_.end_at_close();
       return handler_->on_end(no_trailers());
     case State::kLingering:

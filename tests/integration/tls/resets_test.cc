@@ -1,7 +1,5 @@
 // A reset that arrives together with data, which libevent reports as data alone.
 
-#include <sys/wait.h>
-
 #include <csignal>
 
 #include "tests/integration/tls/tls_fixture.h"
@@ -21,9 +19,7 @@ struct ResetWithData : TlsTest {
   void expect_to_be_noticed(Connection client, const std::string& bytes) {
     ASSERT_TRUE(eventually([&] { return gateway.metric("waypost_connections_open") == 1; }));
     Process& process = gateway.process();
-    process.signal(SIGSTOP);
-    siginfo_t stopped{};
-    checked(::waitid(P_PID, static_cast<id_t>(process.pid()), &stopped, WSTOPPED), "waitid");
+    process.freeze();
     client.send(bytes);
     client.reset();
     process.signal(SIGCONT);

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <future>
 #include <string>
 
@@ -94,6 +95,19 @@ TEST_F(Requests, AllPipelinedAnswersArriveAfterAHalfClose) {
   client.shutdown_write();
   EXPECT_EQ(client.read_message().body, "a");
   EXPECT_EQ(client.read_message().body, "b");
+  EXPECT_TRUE(client.closes());
+}
+
+TEST_F(Requests, AnAnswerIsNotLostBecauseTheNextRequestIsCutShort) {
+  start_proxy_to("echo", kInlineRoute);
+  Connection client = gateway.connect();
+  const std::string upload = request("POST", "/", {}, "body");
+  // So that the end of the input is read together with the requests.
+  gateway.process().freeze();
+  client.send(request("GET", "/inline/a") + upload.substr(0, upload.size() - 1));
+  client.shutdown_write();
+  gateway.process().signal(SIGCONT);
+  EXPECT_EQ(client.read_message().body, "a");
   EXPECT_TRUE(client.closes());
 }
 

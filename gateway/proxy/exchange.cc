@@ -137,6 +137,7 @@ void Exchange::on_data(std::string_view data) {
 
 void Exchange::on_end(const http::Headers& trailers) {
   progress_.request_ended = true;
+  if (!reset_timer_.is_set()) reset_timer_.expire_after(kResetCheckDelay);
   if (progress_.awaits_body) return send_answer();
   if (call_.is_open()) {
     http::Headers forwarded = without_origin_claims(trailers);

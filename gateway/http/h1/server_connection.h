@@ -83,7 +83,9 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   void on_input_end() override;
   void on_flushed() override;
   void on_broken(int error) override;
+  // After a whole request, the answer's failure shows a reset, unless that answer went before.
   bool expects_input() const override {
+    if (state_ == State::kIdle) return !socket_.has_output();
     return state_ == State::kFresh || state_ == State::kHead || !decoder_.has_ended();
   }
 

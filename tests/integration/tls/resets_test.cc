@@ -7,7 +7,7 @@
 namespace waypost::test {
 namespace {
 
-using namespace std::string_literals;
+using namespace std::literals;
 
 struct ResetWithData : TlsTest {
   // No timeout can be what ends the connection.
@@ -35,6 +35,31 @@ TEST_F(ResetWithData, InAHandshakeClosesTheConnection) {
 TEST_F(ResetWithData, BeforeARequestClosesTheConnection) {
   start("");
   expect_to_be_noticed(gateway.connect(), "\r\n");
+}
+
+TEST_F(ResetWithData, BetweenRequestsClosesTheConnection) {
+  start("");
+  auto [client, server, forwarded] = begin(request("GET", "/"));
+  server.send(response(200));
+  client.read_message();
+  expect_to_be_noticed(std::move(client), "\r\n");
+}
+
+TEST_F(ResetWithData, ThatEndsAnAnsweredUploadClosesTheConnection) {
+  start("");
+  auto [client, server, forwarded] = begin(request("POST", "/", {"Content-Length: 4"}));
+  server.send(response(401));
+  client.read_message();
+  expect_to_be_noticed(std::move(client), "body");
+}
+
+TEST_F(ResetWithData, ThatEndsASlowUploadCancelsIt) {
+  start("");
+  auto [client, server, forwarded] = begin(request("POST", "/", {"Content-Length: 4"}));
+  // Past the look for a reset that follows the head.
+  ASSERT_TRUE(client.silent_for(500ms));
+  expect_to_be_noticed(std::move(client), "body");
+  EXPECT_EQ(gateway.metric("waypost_requests_total", {{"code", "499"}}), 1);
 }
 
 TEST_F(ResetWithData, ThatNeedsNoReplyClosesAnHttp2Connection) {

@@ -53,11 +53,15 @@ class Gateway:
 
     def descriptors(self) -> Counter[str]:
         """How many of each kind: "socket", "pipe", "anon_inode", or a file's path."""
-        kinds: Counter[str] = Counter()
-        for entry in Path(f"/proc/{self._process.pid}/fd").iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                kinds[os.readlink(entry).partition(":")[0]] += 1
-        return kinds
+        return Counter(target.partition(":")[0] for target in self._descriptor_targets())
+
+    def connections(self) -> list[str]:
+        """Its TCP connections, but for those that have been reset."""
+        held = self._descriptor_targets()
+        rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:])
+        return [f"port {int(own[-4:], 16)} to {int(peer[-4:], 16)} in TCP state {int(state, 16)}"
+                for _, own, peer, state, _, _, _, _, _, inode, *_ in rows
+                if f"socket:[{inode}]" in held and not peer.endswith(":0000")]
 
     def resident_bytes(self) -> int:
         pages = Path(f"/proc/{self._process.pid}/statm").read_text().split()[1]
@@ -69,6 +73,13 @@ class Gateway:
         await asyncio.wait([self._watching], timeout=PATIENCE)
         self.signal(signal.SIGKILL)
         await self._watching
+
+    def _descriptor_targets(self) -> list[str]:
+        targets = []
+        for entry in Path(f"/proc/{self._process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                targets.append(os.readlink(entry))
+        return targets
 
     async def _watch(self) -> None:
         assert self._process.stderr

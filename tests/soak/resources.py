@@ -79,7 +79,8 @@ class Resources:
         try:
             await eventually("descriptors to return to their resting count", at_rest)
         except Failure as failure:
-            self._record.fail(f"{failure}; left over: {dict(held - allowed)}")
+            self._record.fail(f"{failure}; left over: {dict(held - allowed)}; "
+                              f"still connected: {self._gateway.connections()}")
         self.summary.append(
             f"descriptors at rest: {self._resting.total()} before, {held.total()} after, of which "
             f"{held['pipe'] - self._resting['pipe']} are the workers' pipes for splicing")

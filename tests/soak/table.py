@@ -8,15 +8,15 @@ from .link import HOST
 
 WORKERS = 2
 
-# Timeouts are longer than the run's patience, so that none hides a request that hangs.
+# Timeouts are off or outlast the run's patience, so that none hides a hang or a leak.
 _SETTINGS = """
 [log]
 access = "access.log"
 format = "json"
 
 [limits]
-head_timeout = "10m"
-idle_timeout = "10m"
+head_timeout = false
+idle_timeout = false
 
 [plugin.compress]
 type = "compress"

@@ -65,8 +65,6 @@ class Stream {
 class ServerStream : public Stream {
  public:
   virtual void send_head(const ResponseHead& head) = 0;
-  // A reset that came together with the request shows only when something is sent, or on this call.
-  virtual void look_for_reset() {}
 
  protected:
   ~ServerStream() = default;

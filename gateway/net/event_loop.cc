@@ -13,6 +13,7 @@ namespace waypost::net {
 namespace {
 
 constexpr size_t kReadSpace = size_t{64} * 1024;
+constexpr Duration kLongestDelay = std::chrono::milliseconds(250);
 
 event_base* new_event_base() {
   const std::unique_ptr<event_config, void (*)(event_config*)> config(event_config_new(),
@@ -27,6 +28,7 @@ event_base* new_event_base() {
 EventLoop::EventLoop(DescriptorBudget* budget)
     : base_(new_event_base(), event_base_free),
       budget_(budget),
+      delay_timer_(std::make_unique<Timer>(*this, bind<&EventLoop::run_delayed>(this))),
       read_space_(kReadSpace),
       wake_fd_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
       wake_watch_(std::make_unique<Watch>(*this, bind<&EventLoop::run_posted>(this))) {
@@ -50,6 +52,13 @@ void EventLoop::run() {
   }
   stopping_ = false;
 }
+
+void EventLoop::in_a_while(Task& task) {
+  if (!task.is_linked()) delayed_.push_back(task);
+  if (!delay_timer_->is_set()) delay_timer_->expire_after(kLongestDelay);
+}
+
+void EventLoop::run_delayed() { end_of_pass_.splice_back(delayed_); }
 
 void EventLoop::post(std::function<void()> work) {
   const std::lock_guard lock(posted_mutex_);

@@ -29,6 +29,7 @@ class Task : public ListNode<Task> {
   Callback<> action_;
 };
 
+class Timer;
 class Watch;
 
 // One thread's libevent loop. Only post() may be called from another thread.
@@ -52,6 +53,8 @@ class EventLoop : Pinned {
   void in_next_pass(Task& task) {
     if (!task.is_linked()) next_pass_.push_back(task);
   }
+  // Runs `task` within 250 ms. For work that is nearly always called off, by unlinking it.
+  void in_a_while(Task& task);
 
   // The time at which the event that is being handled began.
   Instant now() const { return now_; }
@@ -69,6 +72,7 @@ class EventLoop : Pinned {
 
  private:
   void run_posted(short events);
+  void run_delayed();
 
   std::unique_ptr<event_base, void (*)(event_base*)> base_;
   DescriptorBudget* budget_;
@@ -76,6 +80,8 @@ class EventLoop : Pinned {
   bool stopping_ = false;
   IntrusiveList<Task> end_of_pass_;
   IntrusiveList<Task> next_pass_;
+  IntrusiveList<Task> delayed_;
+  std::unique_ptr<Timer> delay_timer_;
   std::vector<char> read_space_;
   Pipe pipe_;
 

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "waypost/net/proxy_header.h"
+#include "waypost/net/system_calls.h"
 
 namespace waypost::net {
 
@@ -34,7 +35,10 @@ bool ProxyHandshake::read_header(bool peer_has_closed) {
   const ProxyHeader header =
       parse_proxy_header({space.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))});
   if (header.outcome != ProxyHeader::Outcome::kComplete) {
-    if (header.outcome == ProxyHeader::Outcome::kMalformed || count <= 0 || peer_has_closed) fail();
+    // A peek shows no reset that is behind the bytes.
+    const bool has_ended =
+        count <= 0 || peer_has_closed || take_pending_error(connection_.get()) != 0;
+    if (header.outcome == ProxyHeader::Outcome::kMalformed || has_ended) fail();
     return false;
   }
   peer_ = header.source.value_or(peer_);

@@ -58,7 +58,8 @@ Socket::Socket(EventLoop& loop, SocketHandler& handler)
     : handler_(handler),
       watch_(loop, bind<&Socket::on_ready>(this)),
       read_task_(bind<&Socket::read_input>(this)),
-      flush_task_(bind<&Socket::flush>(this)) {}
+      flush_task_(bind<&Socket::flush>(this)),
+      reset_check_(bind<&Socket::look_for_reset>(this)) {}
 
 void Socket::adopt(UniqueFd accepted) {
   fd_ = std::move(accepted);
@@ -115,7 +116,8 @@ void Socket::on_ready(short events) {
 
   if (awaits_tcp_) {
     // A failed connect is reported as readable too.
-    if (const int error = has_input ? take_pending_error() : 0; error != 0) return fail(error);
+    if (const int error = has_input ? take_pending_error(fd_.get()) : 0; error != 0)
+      return fail(error);
     awaits_tcp_ = false;
     if (tls_) {
       decrypt({});
@@ -129,25 +131,19 @@ void Socket::on_ready(short events) {
     flush();
   }
   if (!has_input || !is_open()) return;
-  if (is_reading() && !input_ended_) return read_input();
   // Nobody is reading, but a peer that has reset must still be noticed.
-  look_for_reset();
+  if (!is_reading() || input_ended_) return look_for_reset();
+  loop().in_a_while(reset_check_);
+  read_input();
 }
 
 void Socket::look_for_reset() {
-  if (const int error = take_pending_error(); error != 0) note_error(error);
+  if (const int error = take_pending_error(fd_.get()); error != 0) note_error(error);
 }
 
 void Socket::finish_connecting() {
   connecting_ = false;
   handler_.on_connected();
-}
-
-int Socket::take_pending_error() {
-  int error = 0;
-  socklen_t length = sizeof(error);
-  getsockopt(fd_.get(), SOL_SOCKET, SO_ERROR, &error, &length);
-  return error;
 }
 
 void Socket::read_again() {
@@ -205,6 +201,7 @@ void Socket::on_nothing_read(ssize_t result) {
   readable_ = false;
   if (result < 0) {
     if (errno != EAGAIN) return fail(errno);
+    reset_check_.unlink();
     if (error_ != 0) fail(error_);
     return;
   }
@@ -359,6 +356,7 @@ void Socket::send_now(std::string_view data, std::string_view suffix, int flags)
     count = ::sendmsg(fd_.get(), &message, MSG_NOSIGNAL | flags);
   }
   if (count < 0 && errno != EAGAIN) return note_error(errno);
+  reset_check_.unlink();
 
   auto sent = static_cast<size_t>(std::max<ssize_t>(count, 0));
   bytes_sent_ += sent;
@@ -414,6 +412,7 @@ void Socket::release() {
   watch_.stop();
   read_task_.unlink();
   flush_task_.unlink();
+  reset_check_.unlink();
   output_.clear();
   writable_ = false;
   fd_.reset();

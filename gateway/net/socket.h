@@ -36,8 +36,8 @@ class SocketHandler {
   virtual void on_flushed() = 0;
   // `error` is an errno value. The socket is closed.
   virtual void on_broken(int error) = 0;
-  // Whether the peer is in the middle of a message. libevent reports data followed by a reset just
-  // as it reports data, so the socket then reads once more than it otherwise would.
+  // Whether the peer is in the middle of a message. The socket then reads until there is nothing,
+  // so that a reset behind the data shows at once.
   virtual bool expects_input() const = 0;
 
  protected:
@@ -96,9 +96,6 @@ class Socket : Pinned {
   void read_again();
   bool is_paused() const { return paused_; }
 
-  // For one that came with the last input, while none was expected. on_broken follows if so.
-  void look_for_reset();
-
   // Sends FIN once the output has gone.
   void end_output();
   // Gives the system what it will take of the output, without waiting for the end of the pass.
@@ -122,7 +119,7 @@ class Socket : Pinned {
   void start_watching();
   void finish_connecting();
   void on_ready(short events);
-  int take_pending_error();
+  void look_for_reset();
   void read_input();
   // These two return what recv would.
   ssize_t receive_once();
@@ -144,6 +141,9 @@ class Socket : Pinned {
   Watch watch_;
   Task read_task_;
   Task flush_task_;
+  // libevent reports input followed by a reset just as it reports input. So all input leaves this
+  // due, until a send or an empty read shows that there was no reset.
+  Task reset_check_;
   Buffer input_;
   // As it goes on the wire.
   Buffer output_;

@@ -7,10 +7,10 @@
 #include <span>
 #include <string_view>
 
-// The calls that every request makes. libc's own are cancellation points, which costs two atomic
-// operations each in a process with threads; but sanitizers see only those.
 namespace waypost::net {
 
+// libc's recv and send are cancellation points, which costs two atomic operations each in a process
+// with threads; but sanitizers see only those.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 inline constexpr bool kBypassesLibc = false;
 #else
@@ -25,6 +25,14 @@ inline ssize_t receive_bytes(int fd, std::span<char> space) {
 inline ssize_t send_bytes(int fd, std::string_view bytes, int flags) {
   if (!kBypassesLibc) return ::send(fd, bytes.data(), bytes.size(), flags);
   return ::syscall(SYS_sendto, fd, bytes.data(), bytes.size(), flags, nullptr, 0);
+}
+
+// An errno value, or 0. It is given only once.
+inline int take_pending_error(int fd) {
+  int error = 0;
+  socklen_t length = sizeof(error);
+  getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &length);
+  return error;
 }
 
 }  // namespace waypost::net

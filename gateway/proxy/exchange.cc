@@ -11,8 +11,6 @@ namespace {
 
 // A fast reader of a large answer must not starve other connections.
 constexpr int kSlicesPerPass = 4;
-// Most requests are answered sooner, and so are spared the system call.
-constexpr Duration kResetCheckDelay = std::chrono::milliseconds(250);
 
 }  // namespace
 
@@ -20,8 +18,7 @@ Exchange::Exchange(Dispatcher& dispatcher)
     : dispatcher_(dispatcher),
       call_(dispatcher.worker(), *this),
       passage_(dispatcher.worker(), *this),
-      timer_(dispatcher.worker().loop, bind<&Exchange::on_timeout>(this)),
-      reset_timer_(dispatcher.worker().loop, bind<&Exchange::look_for_reset>(this)) {}
+      timer_(dispatcher.worker().loop, bind<&Exchange::on_timeout>(this)) {}
 
 void Exchange::begin(http::ServerStream& client, const http::Peer& peer,
                      std::string_view listener) {
@@ -33,7 +30,6 @@ void Exchange::begin(http::ServerStream& client, const http::Peer& peer,
   peer_ = peer;
   listener_ = listener;
   started_at_ = dispatcher_.worker().loop.now();
-  reset_timer_.expire_after(kResetCheckDelay);
 }
 
 void Exchange::outlive_table() {
@@ -137,7 +133,6 @@ void Exchange::on_data(std::string_view data) {
 
 void Exchange::on_end(const http::Headers& trailers) {
   progress_.request_ended = true;
-  if (!reset_timer_.is_set()) reset_timer_.expire_after(kResetCheckDelay);
   if (progress_.awaits_body) return send_answer();
   if (call_.is_open()) {
     http::Headers forwarded = without_origin_claims(trailers);
@@ -278,7 +273,6 @@ void Exchange::finish() {
   }
 
   timer_.cancel();
-  reset_timer_.cancel();
   resume_answer_.unlink();
   answer_.drop_body();
   if (mirror_ != nullptr) std::exchange(mirror_, nullptr)->abandon();

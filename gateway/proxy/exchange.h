@@ -129,7 +129,6 @@ class Exchange final : public ListNode<Exchange>,
   bool send_filtered(plugin::Passage::BodyEvent event, std::string_view data = {});
   void flush_filters();
   void on_timeout();
-  void look_for_reset() { client_->look_for_reset(); }
 
   void fail(const http::Failure& failure);
   void end_grpc_call(const http::CauseTraits& cause);
@@ -150,7 +149,6 @@ class Exchange final : public ListNode<Exchange>,
   upstream::Mirror* mirror_ = nullptr;
   // Watches the client while no call does, and ends an endless stream at shutdown.
   net::Timer timer_;
-  net::Timer reset_timer_;
   net::Task resume_answer_{bind<&Exchange::send_answer_body>(this)};
   net::Task flush_filters_{bind<&Exchange::flush_filters>(this)};
   // Set only for a request that has outlived its table.

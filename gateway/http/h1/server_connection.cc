@@ -41,6 +41,12 @@ void ServerConnection::abort() {
   end();
 }
 
+Instant ServerConnection::unused_since() const {
+  if (handler_ != nullptr || socket_.has_output()) return kNever;
+  // An upload that was answered early may only be pausing.
+  return expects_body_ ? unused_since_ + kLingerTime : unused_since_;
+}
+
 void ServerConnection::shed() {
   if (!socket_.is_delivering()) return end();
   unused_since_ = socket_.loop().now();

@@ -42,9 +42,7 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   void abort();
   bool is_draining() const { return draining_; }
   // kNever while it has a request, or owes part of an answer.
-  Instant unused_since() const {
-    return handler_ == nullptr && !socket_.has_output() ? unused_since_ : kNever;
-  }
+  Instant unused_since() const;
   // Closes one that is unused, unless its last answer turns out to be still on its way.
   void shed();
 
@@ -61,7 +59,6 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   };
 
   void send_head(const ResponseHead& head) override;
-  void look_for_reset() override { socket_.look_for_reset(); }
   void send_data(std::string_view data) override { encoder_.write(socket_, data); }
   size_t pipe_room() const override { return encoder_.pipe_room(socket_); }
   void send_piped(net::Pipe& data) override { encoder_.write(socket_, data); }
@@ -83,9 +80,7 @@ class ServerConnection final : public ListNode<ServerConnection>, ServerStream, 
   void on_input_end() override;
   void on_flushed() override;
   void on_broken(int error) override;
-  // After a whole request, the answer's failure shows a reset, unless that answer went before.
   bool expects_input() const override {
-    if (state_ == State::kIdle) return !socket_.has_output();
     return state_ == State::kFresh || state_ == State::kHead || !decoder_.has_ended();
   }
 

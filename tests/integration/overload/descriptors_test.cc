@@ -143,6 +143,16 @@ TEST_F(Crowded, NorIsOneThatIsStillSendingARequestThatWasAnsweredEarly) {
   }
 }
 
+TEST_F(Crowded, SuchARequestMayPauseButNotStop) {
+  start("connections = 1");
+  Connection sender = gateway.connect();
+  sender.send(request("POST", "/inline", {"Content-Length: 4"}));
+  EXPECT_EQ(sender.read_message().body, "served");
+  crowd(1, request("GET", "/inline"));
+  EXPECT_TRUE(sender.silent_for(milliseconds(1200)));
+  EXPECT_EQ(clients.front().read_message().body, "served");
+}
+
 TEST_F(Crowded, AnIdleHttp2ClientIsToldToGoAway) {
   using namespace std::string_literals;
   start("connections = 1");

@@ -1,6 +1,7 @@
 // A reset that arrives together with data, which libevent reports as data alone.
 
 #include <csignal>
+#include <functional>
 
 #include "tests/integration/tls/tls_fixture.h"
 
@@ -17,14 +18,27 @@ struct ResetWithData : TlsTest {
   }
 
   void expect_to_be_noticed(Connection client, const std::string& bytes) {
+    expect_to_be_noticed(std::move(client), [&](Connection& leaving) { leaving.send(bytes); });
+  }
+
+  void expect_to_be_noticed(Connection client, const std::function<void(Connection&)>& last_act) {
     ASSERT_TRUE(eventually([&] { return gateway.metric("waypost_connections_open") == 1; }));
     Process& process = gateway.process();
     process.freeze();
-    client.send(bytes);
+    last_act(client);
     client.reset();
     process.signal(SIGCONT);
     EXPECT_TRUE(eventually([&] { return gateway.metric("waypost_connections_open") == 0; }));
   }
+
+  // A request that the upstream holds, past the look for a reset that follows its head.
+  Dialogue begin_slow(const std::string& head) {
+    Dialogue dialogue = begin(head);
+    EXPECT_TRUE(dialogue.client.silent_for(500ms));
+    return dialogue;
+  }
+
+  double cancelled() const { return gateway.metric("waypost_requests_total", {{"code", "499"}}); }
 };
 
 TEST_F(ResetWithData, InAHandshakeClosesTheConnection) {
@@ -55,11 +69,33 @@ TEST_F(ResetWithData, ThatEndsAnAnsweredUploadClosesTheConnection) {
 
 TEST_F(ResetWithData, ThatEndsASlowUploadCancelsIt) {
   start("");
-  auto [client, server, forwarded] = begin(request("POST", "/", {"Content-Length: 4"}));
-  // Past the look for a reset that follows the head.
-  ASSERT_TRUE(client.silent_for(500ms));
+  auto [client, server, forwarded] = begin_slow(request("POST", "/", {"Content-Length: 4"}));
   expect_to_be_noticed(std::move(client), "body");
-  EXPECT_EQ(gateway.metric("waypost_requests_total", {{"code", "499"}}), 1);
+  EXPECT_EQ(cancelled(), 1);
+}
+
+TEST_F(ResetWithData, ThatIsTheNextRequestCancelsThisOne) {
+  start("");
+  auto [client, server, forwarded] = begin_slow(request("GET", "/"));
+  expect_to_be_noticed(std::move(client), request("GET", "/"));
+  EXPECT_EQ(cancelled(), 1);
+}
+
+TEST_F(ResetWithData, ThatIsAHalfCloseCancelsTheRequest) {
+  start("");
+  auto [client, server, forwarded] = begin_slow(request("GET", "/"));
+  expect_to_be_noticed(std::move(client), &Connection::shutdown_write);
+  EXPECT_EQ(cancelled(), 1);
+}
+
+TEST_F(ResetWithData, InAProxyHeaderClosesTheConnection) {
+  start("proxy_protocol = true");
+  const size_t resting = gateway.process().open_descriptors();
+  Connection client = gateway.connect();
+  client.send("PROXY TCP4 ");
+  ASSERT_TRUE(eventually([&] { return gateway.process().open_descriptors() > resting; }));
+  client.reset();
+  EXPECT_TRUE(eventually([&] { return gateway.process().open_descriptors() <= resting; }));
 }
 
 TEST_F(ResetWithData, ThatNeedsNoReplyClosesAnHttp2Connection) {
@@ -73,7 +109,7 @@ TEST_F(ResetWithData, ThatNeedsNoReplyClosesAnHttp2Connection) {
 TEST_F(ResetWithData, ThatIsAWholeRequestCancelsIt) {
   start("");
   expect_to_be_noticed(gateway.connect(), request("GET", "/"));
-  EXPECT_EQ(gateway.metric("waypost_requests_total", {{"code", "499"}}), 1);
+  EXPECT_EQ(cancelled(), 1);
 }
 
 }  // namespace

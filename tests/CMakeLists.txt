@@ -4,16 +4,20 @@ include(GoogleTest)
 # Tests are quick to run and slow to optimise.
 add_compile_options(-O0)
 
-# waypost_test(NAME LABEL label [LIBRARIES library...]): the current folder's sources as NAME_test.
+# waypost_test(NAME LABEL label [TIMEOUT seconds] [LIBRARIES library...]): the current folder's
+# sources as NAME_test.
 function(waypost_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "" "LABEL" "LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "LABEL;TIMEOUT" "LIBRARIES")
+  if(NOT test_TIMEOUT)
+    set(test_TIMEOUT 300)
+  endif()
   file(GLOB sources CONFIGURE_DEPENDS "*.cc")
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}")
   target_compile_definitions(${name}_test PRIVATE WAYPOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name}_test PRIVATE ${test_LIBRARIES} GTest::gmock_main)
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${test_LABEL} TIMEOUT 300)
+                       PROPERTIES LABELS ${test_LABEL} TIMEOUT ${test_TIMEOUT})
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS support/CMakeLists.txt unit/*/CMakeLists.txt

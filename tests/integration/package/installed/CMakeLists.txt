@@ -3,7 +3,8 @@ if(WAYPOST_SANITIZE)
   return()
 endif()
 
-waypost_test(installed LABEL package LIBRARIES waypost_test_support)
+# One test builds the whole gateway, which takes a slow machine five minutes.
+waypost_test(installed LABEL package TIMEOUT 900 LIBRARIES waypost_test_support)
 target_compile_definitions(installed_test PRIVATE
                            WAYPOST_BINARY_DIR="${PROJECT_BINARY_DIR}"
                            WAYPOST_CMAKE="${CMAKE_COMMAND}"

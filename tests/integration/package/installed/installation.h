@@ -12,7 +12,7 @@ namespace waypost::test {
 // Runs a program that may take minutes, and returns its output. Throws if it fails.
 inline std::string output_of(const Arguments& arguments, ProcessOptions options = {}) {
   Process process(arguments, std::move(options));
-  if (process.wait(std::chrono::seconds(280)) != 0)
+  if (process.wait(std::chrono::minutes(12)) != 0)
     throw std::runtime_error(arguments.front() + " failed:\n" + process.out() + process.err());
   return process.out();
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -221,6 +222,9 @@ TEST_F(AccessLogTest, AStuckPipeDoesNotHoldUpShutdown) {
   const UniqueFd reader = use_pipe();
   const size_t sent = flood();
   log_.reset();
+  // A starved writer is left behind, still counting. It closes the pipe when it has done.
+  pollfd hang_up{.fd = reader.get()};
+  ASSERT_TRUE(eventually([&] { return poll(&hang_up, 1, 0) > 0; }));
   EXPECT_EQ(logged_paths(read_waiting(reader)).size() + dropped(), sent);
 }
 

@@ -1,9 +1,11 @@
 #include "waypost/net/tls_context.h"
 
+#include <openssl/core_names.h>
 #include <openssl/rand.h>
 #include <openssl/x509v3.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "waypost/base/text.h"
@@ -54,6 +56,36 @@ int choose_protocol(SSL* /*ssl*/, const unsigned char** chosen, unsigned char* s
   return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_ALERT_FATAL;
 }
 
+bool use_ticket_key(const TicketKey& key, const unsigned char* iv, EVP_CIPHER_CTX* cipher,
+                    EVP_MAC_CTX* mac, int seals) {
+  const std::array digest = {
+      OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, const_cast<char*>("SHA256"), 0),
+      OSSL_PARAM_construct_end()};
+  return EVP_MAC_init(mac, key.mac_key.data(), key.mac_key.size(), digest.data()) == 1 &&
+         EVP_CipherInit_ex(cipher, EVP_aes_256_cbc(), nullptr, key.cipher_key.data(), iv, seals) ==
+             1;
+}
+
+// `name` and `iv` are written for a ticket that is being sealed, and read for one that has come.
+int choose_ticket_key(SSL* ssl, unsigned char* name, unsigned char* iv, EVP_CIPHER_CTX* cipher,
+                      EVP_MAC_CTX* mac, int seals) {
+  enum Outcome : int { kFailed = -1, kUnknownKey = 0, kReady = 1, kReadyAndRenew = 2 };
+  auto& keys = *static_cast<TicketKeys*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl)));
+  if (seals != 0) {
+    const std::optional<TicketKey> key = keys.for_sealing(Clock::now());
+    if (!key || RAND_bytes(iv, EVP_MAX_IV_LENGTH) != 1) return kFailed;
+    std::ranges::copy(key->name, name);
+    return use_ticket_key(*key, iv, cipher, mac, seals) ? kReady : kFailed;
+  }
+  TicketKey::Name wanted{};
+  std::copy_n(name, wanted.size(), wanted.begin());
+  const std::optional<TicketKey> key = keys.for_opening(wanted, Clock::now());
+  if (!key) return kUnknownKey;
+  if (!use_ticket_key(*key, iv, cipher, mac, seals)) return kFailed;
+  // A TLS 1.3 client uses each ticket once.
+  return SSL_version(ssl) == TLS1_3_VERSION ? kReadyAndRenew : kReady;
+}
+
 // Each resumption brings a new ticket, so a client could otherwise outlast its certificate for
 // ever.
 SSL_TICKET_RETURN judge_ticket(SSL* /*ssl*/, SSL_SESSION* session,
@@ -69,14 +101,9 @@ SSL_TICKET_RETURN judge_ticket(SSL* /*ssl*/, SSL_SESSION* session,
 
 }  // namespace
 
-TicketKeys::TicketKeys() {
-  if (RAND_priv_bytes(bytes.data(), sizeof(bytes)) != 1)
-    throw std::runtime_error("cannot make ticket keys: " + take_openssl_error());
-}
-
 TlsServer::TlsServer(std::vector<Certificate> certificates,
                      const std::optional<TrustStore>& client_ca,
-                     std::shared_ptr<const TicketKeys> ticket_keys)
+                     std::shared_ptr<TicketKeys> ticket_keys)
     : certificates_(std::move(certificates)),
       ticket_keys_(std::move(ticket_keys)),
       context_(new_context(TLS_server_method()), SSL_CTX_free) {
@@ -97,8 +124,9 @@ TlsServer::TlsServer(std::vector<Certificate> certificates,
   // Tickets alone resume sessions: they need no cache for workers to share.
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(context, 1);
-  SSL_CTX_set_tlsext_ticket_keys(context, const_cast<unsigned char*>(ticket_keys_->bytes.data()),
-                                 sizeof(ticket_keys_->bytes));
+  SSL_CTX_set_timeout(context, kTicketLife.count());
+  SSL_CTX_set_app_data(context, ticket_keys_.get());
+  SSL_CTX_set_tlsext_ticket_key_evp_cb(context, choose_ticket_key);
   constexpr std::string_view kSessionContext = "waypost";
   SSL_CTX_set_session_id_context(context, bytes_of(kSessionContext), kSessionContext.size());
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include "waypost/base/pinned.h"
 #include "waypost/net/certificate.h"
+#include "waypost/net/ticket_keys.h"
 #include "waypost/net/tls_session.h"
 
 struct ssl_ctx_st;
@@ -19,19 +19,12 @@ struct ssl_session_st;
 // each session holds its own.
 namespace waypost::net {
 
-// What session tickets are sealed with. Servers that share one accept each other's tickets.
-struct TicketKeys {
-  TicketKeys();
-
-  std::array<unsigned char, 80> bytes{};
-};
-
 class TlsServer : public std::enable_shared_from_this<TlsServer>, Pinned {
  public:
   // The first certificate is for clients whose name matches none. With `client_ca`, each client
   // must show a certificate.
   TlsServer(std::vector<Certificate> certificates, const std::optional<TrustStore>& client_ca,
-            std::shared_ptr<const TicketKeys> ticket_keys);
+            std::shared_ptr<TicketKeys> ticket_keys);
 
   std::unique_ptr<TlsSession> accept() const;
 
@@ -42,7 +35,7 @@ class TlsServer : public std::enable_shared_from_this<TlsServer>, Pinned {
 
   std::vector<Certificate> certificates_;
   std::vector<const Certificate*> defaults_;
-  std::shared_ptr<const TicketKeys> ticket_keys_;
+  std::shared_ptr<TicketKeys> ticket_keys_;
   std::unique_ptr<ssl_ctx_st, void (*)(ssl_ctx_st*)> context_;
 };
 

@@ -8,7 +8,7 @@ ListenerTls::ListenerTls(config::ListenerTls settings, const ListenerTls* previo
     : settings_(std::move(settings)), client_ca_digest_(settings_.client_ca_digest()) {
   const bool keeps_tickets =
       previous != nullptr && previous->client_ca_digest_ == client_ca_digest_;
-  ticket_keys_ = keeps_tickets ? previous->ticket_keys_ : std::make_shared<const net::TicketKeys>();
+  ticket_keys_ = keeps_tickets ? previous->ticket_keys_ : std::make_shared<net::TicketKeys>();
   rebuild();
 }
 

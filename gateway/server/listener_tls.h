@@ -32,7 +32,7 @@ class ListenerTls : Pinned {
 
   config::ListenerTls settings_;
   uint64_t client_ca_digest_;
-  std::shared_ptr<const net::TicketKeys> ticket_keys_;
+  std::shared_ptr<net::TicketKeys> ticket_keys_;
   mutable std::mutex mutex_;
   std::shared_ptr<const net::TlsServer> server_;
 };

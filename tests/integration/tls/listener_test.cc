@@ -2,6 +2,8 @@
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
+#include <set>
+
 #include "tests/integration/tls/tls_fixture.h"
 
 namespace waypost::test {
@@ -87,6 +89,23 @@ TEST_F(Handshakes, SessionsResumeOnEveryWorkerAndAfterAReload) {
       EXPECT_TRUE(others.back().is_resumed());
     }
     EXPECT_EQ(others.back().get("/").body, std::to_string(version));
+  }
+}
+
+TEST_F(Handshakes, AResumedTls13SessionBringsANewTicket) {
+  gateway.start(listener() + kHello);
+  TlsTicket ticket;
+  std::set<std::string> seen;
+  for (int i = 0; i < 3; ++i) {
+    TlsConnection client = connect({.version = TLS1_3_VERSION, .ticket = ticket});
+    ASSERT_EQ(client.get("/").status, 200);
+    EXPECT_EQ(client.is_resumed(), i > 0);
+    ticket = client.ticket();
+    EXPECT_EQ(SSL_SESSION_get_ticket_lifetime_hint(ticket.get()), 7200);
+    const unsigned char* bytes = nullptr;
+    size_t size = 0;
+    SSL_SESSION_get0_ticket(ticket.get(), &bytes, &size);
+    EXPECT_TRUE(seen.emplace(bytes, bytes + size).second);
   }
 }
 

@@ -27,6 +27,8 @@ struct Head {
   Headers headers;
   // Whether data may follow. The answer to HEAD has none, whatever its length.
   bool has_body = false;
+  // It came by HTTP/2 with a Trailer field. Only there can trailers follow a body of stated length.
+  bool announces_trailers = false;
   std::optional<uint64_t> content_length;
   // A request's offer to become a WebSocket, or the 101 that accepts it.
   bool upgrades = false;

@@ -17,9 +17,11 @@ void write_fields(Buffer& out, const Headers& fields) {
 }
 
 void write_framing(Buffer& out, const Head& head, Framing framing) {
-  if (head.content_length)
+  if (framing == Framing::kChunked) {
+    out.append("Transfer-Encoding: chunked\r\n");
+  } else if (head.content_length) {
     out.append("Content-Length: ", Digits(*head.content_length).view(), kCrlf);
-  if (framing == Framing::kChunked) out.append("Transfer-Encoding: chunked\r\n");
+  }
   if (head.upgrades) out.append("Connection: Upgrade\r\nUpgrade: websocket\r\n");
 }
 
@@ -27,8 +29,9 @@ void write_framing(Buffer& out, const Head& head, Framing framing) {
 
 Framing framing_for(const Head& head, Protocol peer) {
   if (!head.has_body) return Framing::kNone;
-  if (head.content_length) return Framing::kLength;
-  return peer == Protocol::kHttp10 ? Framing::kUntilClose : Framing::kChunked;
+  if (peer == Protocol::kHttp10)
+    return head.content_length ? Framing::kLength : Framing::kUntilClose;
+  return head.content_length && !head.announces_trailers ? Framing::kLength : Framing::kChunked;
 }
 
 void write_request_head(Buffer& out, const RequestHead& head) {

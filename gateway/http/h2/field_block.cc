@@ -16,6 +16,7 @@ constexpr size_t kMostExcess = size_t{256} * 1024;
 
 void add_end_to_end(const Field& field, Head& head) {
   if (field.id == FieldId::kContentLength) head.content_length = parse_decimal(field.value);
+  if (field.name == "trailer") head.announces_trailers = true;
   if (!is_hop_by_hop(field.id)) head.headers.add(field);
 }
 

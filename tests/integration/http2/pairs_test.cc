@@ -230,6 +230,30 @@ TEST_P(Pairs, TrailersPassInBothDirections) {
   EXPECT_EQ(answer.trailers["x-sum"], "2");
 }
 
+TEST_P(Pairs, AnnouncedTrailersPassThoughHttp2StatesALength) {
+  const auto announcing = [](Speaks sender) {
+    return sender == Speaks::kHttp2 ? Lines{"trailer: x-sum", "content-length: 4"}
+                                    : Lines{"trailer: x-sum"};
+  };
+  const auto expect_whole = [](const Message& message) {
+    EXPECT_EQ(message.body, "body");
+    EXPECT_EQ(message.trailers["x-sum"], "1");
+    const bool keeps_length =
+        client_speaks() == Speaks::kHttp2 && upstream_speaks() == Speaks::kHttp2;
+    EXPECT_EQ(message.headers["content-length"], keeps_length ? "4" : "");
+  };
+  start_pair();
+  client->send_request("POST", "/", announcing(client_speaks()), Body::kFollows);
+  client->send_data("body");
+  client->send_end({"x-sum: 1"});
+  expect_whole(server().read_message());
+  server().send_response(200, announcing(upstream_speaks()), Body::kFollows);
+  server().send_data("body");
+  server().send_end({"x-sum: 1"});
+  expect_whole(client->read_message());
+  pass("/next");
+}
+
 TEST_P(Pairs, TheClientCanTellThatTheUpstreamDiedInTheBody) {
   start_pair();
   begin_get();

@@ -84,6 +84,7 @@ std::optional<Error> Gateway::start(const TableSource& source,
                                     std::shared_ptr<const config::Settings> settings,
                                     net::FileWatcher::SystemTime read_at) {
   const size_t routes = settings->routes.size();
+  const Listeners inherited = listeners_;
   discovery_.inherit(environment_value(kKnowledgeVariable.data()));
   const auto table = std::make_shared<const proxy::Table>(std::move(settings), state_);
   if (auto error = install(table, [this] { loop_.stop(); })) return error;
@@ -92,7 +93,9 @@ std::optional<Error> Gateway::start(const TableSource& source,
   reloader_.emplace(
       loop_, source, state_, std::bind_front(&Gateway::install, this),
       [this] { renew_certificates(); }, table, read_at);
-  set_owns_socket_files(true);
+  // Not before, since the predecessor goes on if this process fails. The files of the sockets that
+  // the table has dropped go now.
+  inherited.set_owns_socket_files(true);
   watch_signals();
   log_info("serving " + analysis::counted(routes, "route") + " with " +
            analysis::counted(state_.workers, "worker"));
@@ -194,12 +197,8 @@ void Gateway::on_taken_over(pid_t successor) {
   is_stopping_ = has_successor_ = true;
   reloader_->note_stopping();
   service_manager_.hand_over_to(successor);
-  set_owns_socket_files(false);
+  listeners_.set_owns_socket_files(false);
   close_listeners();
-}
-
-void Gateway::set_owns_socket_files(bool owns) const {
-  for (const Listener& listener : listeners_.own()) listener.socket->set_owns_file(owns);
 }
 
 void Gateway::on_stop_signal(short /*events*/) {

@@ -46,7 +46,6 @@ class Gateway : Pinned {
   void on_upgrade_signal(short events);
   void on_stop_signal(short events);
   void on_taken_over(pid_t successor);
-  void set_owns_socket_files(bool owns) const;
   void close_listeners();
   void check_drained();
 

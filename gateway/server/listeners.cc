@@ -79,6 +79,10 @@ std::vector<Listener> Listeners::own() const {
   return list;
 }
 
+void Listeners::set_owns_socket_files(bool owns) const {
+  for (const Listener& listener : own()) listener.socket->set_owns_file(owns);
+}
+
 Result<Listeners> bind_listeners(const config::Settings& settings, const Listeners& current,
                                  telemetry::Metrics& metrics) {
   std::vector<config::ListenerSettings> wanted = settings.listeners;

@@ -31,6 +31,8 @@ struct Listeners {
 
   // Those whose sockets a gateway bound.
   std::vector<Listener> own() const;
+  // A socket that owns its file removes it when it closes.
+  void set_owns_socket_files(bool owns) const;
 };
 
 // Binds what `settings` asks for, taking over from `current` each socket whose address stays. On

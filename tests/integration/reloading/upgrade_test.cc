@@ -86,6 +86,15 @@ TEST_F(BinaryUpgrade, ClosesASocketThatTheNewTableLacks) {
   EXPECT_EQ(gateway.connect("local").get("/a").status, 200);
 }
 
+TEST_F(BinaryUpgrade, RemovesTheFileOfASocketThatTheNewTableLacks) {
+  gateway.start(table(route_named("a")));
+  gateway.write_table(kUnwatched + route_named("a") + listener("main"));
+  succession.upgrade();
+  succession.expect_predecessors_to_exit();
+  EXPECT_FALSE(std::filesystem::exists(gateway.files().path("local.sock")));
+  EXPECT_EQ(gateway.connect("main").get("/a").status, 200);
+}
+
 TEST_F(BinaryUpgrade, ThatCannotLoadOrBindLeavesTheOldProcessServing) {
   gateway.start(table(route_named("old")));
   for (const std::string& fault : {std::string("[[route"), listener("taken", scripted.address())}) {

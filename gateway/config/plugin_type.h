@@ -43,6 +43,8 @@ struct PluginType {
   // Reads the table's other keys, on the loading thread. After an error its result is dropped, and
   // may be null.
   std::function<std::shared_ptr<const PluginOptions>(Table&)> read;
+  // Its hooks are not the gateway's own code, so what they leave in a head is checked.
+  bool is_external = false;
 };
 
 using PluginTypes = std::vector<PluginType>;

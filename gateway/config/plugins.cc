@@ -59,6 +59,7 @@ DefinedPlugin read_plugin(const Value& definition, const PluginTypes& types,
   plugin->unless = read_selectors(table["unless"], listeners);
   if (const std::optional<size_t> type = table.require("type").choice("plugin type", type_names)) {
     plugin->type = types[*type].name;
+    plugin->is_external = types[*type].is_external;
     plugin->options = types[*type].read(table);
     if (plugin->options) plugin->traits = plugin->options->traits();
   } else {

@@ -148,6 +148,7 @@ struct UpstreamSettings {
 struct PluginSettings {
   std::string name;
   std::string type;
+  bool is_external = false;
   Position position;
   // What that type's PluginType::read gave.
   std::shared_ptr<const PluginOptions> options;

@@ -214,6 +214,7 @@ bool Exchange::end_body(const http::Headers& trailers) {
 bool Exchange::send_final_head(http::ResponseHead& head) {
   if (!decision_.is_preflight)
     add_version_fields(decision_, router_options().version_header, arena_, head.headers);
+  const bool had_body = head.has_body;
   if (progress_.has_plugins && !passage_.on_response(head)) {
     fail({http::Cause::kPluginError});
     return false;
@@ -221,7 +222,11 @@ bool Exchange::send_final_head(http::ResponseHead& head) {
   progress_.status = head.status;
   if (progress_.is_grpc) progress_.grpc_status = http::grpc::status_in(head.headers);
   client_->send_head(head);
-  return true;
+  if (head.has_body == had_body) return true;
+  // A plugin has chosen a status that has no body, so the rest is of use to nobody.
+  client_->send_end(http::no_trailers());
+  finish();
+  return false;
 }
 
 void Exchange::on_timeout() {

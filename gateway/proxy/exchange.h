@@ -121,7 +121,7 @@ class Exchange final : public ListNode<Exchange>,
   void send_plugin_answer(int status, std::string_view body);
   void send_answer();
   void send_answer_body();
-  // False if a plugin failed, which has ended the exchange.
+  // False if a plugin failed or dropped the body, which has ended the exchange.
   bool send_final_head(http::ResponseHead& head);
   // Each is false if a filter failed, which has ended the request.
   bool send_body(std::string_view data);

@@ -54,6 +54,8 @@ std::shared_ptr<const config::PluginOptions> read_native(config::Table& table) {
 
 }  // namespace
 
-config::PluginType native_type() { return {"native", read_native}; }
+config::PluginType native_type() {
+  return {.name = "native", .read = read_native, .is_external = true};
+}
 
 }  // namespace waypost::plugins

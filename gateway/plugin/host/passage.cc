@@ -5,6 +5,7 @@
 
 #include "waypost/base/text.h"
 #include "waypost/http/syntax.h"
+#include "waypost/plugin/host/head_check.h"
 #include "waypost/plugin/host/seat.h"
 #include "waypost/plugin/host/selection.h"
 
@@ -18,6 +19,23 @@ void require(bool holds, const char* fault) {
 int checked_status(int status) {
   require(status >= 200 && status <= 599, "an answer's status must be from 200 to 599");
   return status;
+}
+
+// Built-in plugins check a value as they make it, and are spared this cost.
+template <typename AnyHead>
+void check_head(const Instance& instance, const AnyHead& head, const Shape& before) {
+  if (!instance.settings()->is_external) return;
+  if (const auto fault = find_fault(head, before)) throw std::logic_error(std::string(*fault));
+}
+
+void run_response_hook(const Instance& instance, Plugin& plugin, Context& context,
+                       http::ResponseHead& head) {
+  const Shape before(head);
+  const int status = head.status;
+  const std::string_view reason = head.reason;
+  plugin.on_response(context, head);
+  if (head.status != status && head.reason == reason) head.reason = {};
+  check_head(instance, head, before);
 }
 
 }  // namespace
@@ -40,7 +58,9 @@ bool Passage::take_step(Hook hook) {
   Next next = Next::kContinue;
   verdict_ = {};
   const bool succeeded = guarded(instance, [&](Plugin& plugin) {
+    const Shape before(request());
     next = hook(plugin);
+    check_head(instance, request(), before);
     require((next == Next::kSuspended) == is_waiting(), "suspend() and kSuspended go together");
     require((next == Next::kAnswered) == (verdict_.kind != Verdict::Kind::kPass),
             "a hook that answers must return the result of refuse() or answer()");
@@ -198,14 +218,17 @@ bool Passage::on_response(http::ResponseHead& head) {
   bool succeeded = true;
   for (size_t i = failed_on_response_.value_or(visits_.size()); i > 0 && succeeded; --i) {
     current_ = i - 1;
-    succeeded = guarded(*visits_[current_].instance,
-                        [&](Plugin& plugin) { plugin.on_response(*this, head); });
+    Instance& instance = *visits_[current_].instance;
+    succeeded = guarded(instance,
+                        [&](Plugin& plugin) { run_response_hook(instance, plugin, *this, head); });
   }
-  if (!succeeded) {
+  if (succeeded) {
+    reframe(head, request().method);
+  } else {
     failed_on_response_ = current_;
     holder_ = visits_[current_].instance;
-    filters_.clear();
   }
+  if (!succeeded || !head.has_body) filters_.clear();
   response_ = nullptr;
   visits_.resize(entered);
   return succeeded;

@@ -69,6 +69,24 @@ plugin::Step going_on(std::string_view reason) {
   };
 }
 
+// Leaves a head that cannot be sent.
+void spoil(std::string_view how, http::Head& head) {
+  if (how == "value") head.headers.set("X-Spoilt", "1\r\nX-Injected: 1");
+  if (how == "name") head.headers.set("X Spoilt", "1");
+  if (how == "length") head.content_length = 1;
+  if (how == "body") head.has_body = !head.has_body;
+}
+
+void spoil_request(std::string_view how, http::RequestHead& request) {
+  if (how == "line") request.target = "/ HTTP/1.1\r\nX-Injected: 1";
+  spoil(how, request);
+}
+
+void spoil_response(std::string_view how, http::ResponseHead& response) {
+  if (how == "line") response.reason = "OK\r\nX-Injected: 1";
+  spoil(how, response);
+}
+
 class Probe final : public plugin::Plugin {
  public:
   Probe(const ProbeFactory& factory, plugin::Services& services)
@@ -86,6 +104,7 @@ class Probe final : public plugin::Plugin {
     if (order == "throw-int") throw 1;
     if (order == "answer") return context.answer(201, "from the probe");
     if (order == "release") return release(context);
+    if (order.starts_with("spoil-in ")) spoil_request(order.substr(9), context.request());
     if (order.starts_with("warn ")) services_.warn(order.substr(5));
     if (!order.starts_with("wait ")) return Next::kContinue;
     visit_of(context).work = wait(order.substr(5), context.suspend());
@@ -97,6 +116,8 @@ class Probe final : public plugin::Plugin {
     const std::string& order = visit_of(context).order;
     factory_.note("out " + order);
     if (order == "throw-out") throw std::runtime_error("thrown on the way out");
+    if (order.starts_with("spoil-out ")) spoil_response(order.substr(10), response);
+    if (order.starts_with("status ")) response.status = std::stoi(order.substr(7));
     if (order.ends_with("filter"))
       context.filter_response(std::make_unique<Marker>(order == "throw-filter"));
     response.headers.set("X-Edition", edition);
@@ -143,6 +164,11 @@ class Probe final : public plugin::Plugin {
       resume([](Context& context) { return context.refuse(403, "Not after all."); });
     } else if (how == "throw-step") {
       resume([](Context& /*context*/) -> Next { throw std::runtime_error("thrown by a step"); });
+    } else if (how == "spoil") {
+      resume([](Context& context) {
+        spoil("value", context.request());
+        return Next::kContinue;
+      });
     } else if (how == "held") {
       const std::lock_guard lock(held_mutex);
       held.push_back(resume);

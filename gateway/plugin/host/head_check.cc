@@ -1,0 +1,51 @@
+#include "waypost/plugin/host/head_check.h"
+
+#include <algorithm>
+
+#include "waypost/http/status.h"
+#include "waypost/http/syntax.h"
+
+namespace waypost::plugin {
+namespace {
+
+bool is_valid(const http::Field& field) {
+  return http::is_token(field.name) && http::is_field_value(field.value);
+}
+
+std::optional<std::string_view> find_common_fault(const http::Head& head, const Shape& before) {
+  if (!std::ranges::all_of(head.headers, is_valid)) return "a field is not valid in HTTP";
+  if (head.has_body != before.has_body || head.upgrades != before.upgrades)
+    return "a hook cannot change has_body or upgrades";
+  if (head.content_length && head.content_length != before.content_length)
+    return "a hook cannot change the length of a body";
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string_view> find_fault(const http::RequestHead& head, const Shape& before) {
+  if (!http::is_token(head.method_name) || head.target.empty() ||
+      !http::kTargetBytes.contains_all(head.target) || !http::host_of_authority(head.authority))
+    return "the method, target or authority is not valid in HTTP";
+  return find_common_fault(head, before);
+}
+
+std::optional<std::string_view> find_fault(const http::ResponseHead& head, const Shape& before) {
+  if (before.upgrades && head.status != 101) return "a hook cannot change a WebSocket's status";
+  if (!before.upgrades && (head.status < 200 || head.status > 599))
+    return "an answer's status must be from 200 to 599";
+  if (!http::is_field_value(head.reason)) return "the reason phrase is not valid in HTTP";
+  return find_common_fault(head, before);
+}
+
+void reframe(http::ResponseHead& head, http::Method asked_with) {
+  if (head.upgrades) return;
+  if (!http::status_allows_body(head.status)) {
+    head.has_body = false;
+    if (head.status == 204) head.content_length.reset();
+  } else if (!head.has_body && asked_with != http::Method::kHead) {
+    head.content_length = 0;
+  }
+}
+
+}  // namespace waypost::plugin

@@ -31,7 +31,9 @@ Framing framing_for(const Head& head, Protocol peer) {
   if (!head.has_body) return Framing::kNone;
   if (peer == Protocol::kHttp10)
     return head.content_length ? Framing::kLength : Framing::kUntilClose;
-  return head.content_length && !head.announces_trailers ? Framing::kLength : Framing::kChunked;
+  // A plugin may have removed the field, for a peer that needs a length.
+  const bool expects_trailers = head.announces_trailers && head.headers.find("Trailer");
+  return head.content_length && !expects_trailers ? Framing::kLength : Framing::kChunked;
 }
 
 void write_request_head(Buffer& out, const RequestHead& head) {

@@ -254,6 +254,20 @@ TEST_P(Pairs, AnnouncedTrailersPassThoughHttp2StatesALength) {
   pass("/next");
 }
 
+TEST_P(Pairs, ALengthStaysIfAPluginRemovesTheTrailerField) {
+  start_pair("", R"(
+    [plugin.plain]
+    type = "headers"
+    request.remove = ["Trailer"]
+    [[route]]
+    path = "/plain"
+    plugins = ["plain"]
+    upstream = "scripted"
+  )");
+  client->send_request("POST", "/plain", {"trailer: x-sum", "content-length: 4"}, Body::kFollows);
+  EXPECT_EQ(server().read_head().headers["content-length"], "4");
+}
+
 TEST_P(Pairs, TheClientCanTellThatTheUpstreamDiedInTheBody) {
   start_pair();
   begin_get();

@@ -95,7 +95,8 @@ class Plugin {
   // In the order of the route's list, before its action.
   virtual Next on_request(Context& /*context*/) { return Next::kContinue; }
   // In reverse order, on the final head, whoever made it. Only if on_request ran. It may change the
-  // fields, the reason and the status; 204 and 304 drop the body.
+  // fields, the reason and the status; 204 and 304 drop the body, and fail if the request has one
+  // too.
   virtual void on_response(Context& /*context*/, http::ResponseHead& /*response*/) {}
   // When the request is over, however it ended. Only if on_request ran.
   virtual void on_done(Context& /*context*/) {}

@@ -199,6 +199,7 @@ void Exchange::send_answer_body() {
 }
 
 bool Exchange::send_body(std::string_view data) {
+  if (progress_.drops_body) return true;
   if (passage_.filters_body()) return send_filtered(plugin::Passage::BodyEvent::kData, data);
   progress_.bytes_out += data.size();
   client_->send_data(data);
@@ -222,11 +223,16 @@ bool Exchange::send_final_head(http::ResponseHead& head) {
   progress_.status = head.status;
   if (progress_.is_grpc) progress_.grpc_status = http::grpc::status_in(head.headers);
   client_->send_head(head);
-  if (head.has_body == had_body) return true;
-  // A plugin has chosen a status that has no body, so the rest is of use to nobody.
-  client_->send_end(http::no_trailers());
-  finish();
-  return false;
+  if (had_body && !head.has_body) drop_body();
+  return true;
+}
+
+// An upstream's connection can be kept if the body ends within this pass. A longer one is not worth
+// the wait.
+void Exchange::drop_body() {
+  progress_.drops_body = true;
+  answer_.drop_body();
+  dispatcher_.worker().loop.at_end_of_pass(resume_answer_);
 }
 
 void Exchange::on_timeout() {

@@ -61,6 +61,8 @@ class Exchange final : public ListNode<Exchange>,
     bool client_paused = false;
     // The answer is ready, but waits to see that the body keeps to max_body.
     bool awaits_body = false;
+    // A plugin has chosen a status that has no body.
+    bool drops_body = false;
     std::optional<unsigned> grpc_status;
     bool is_grpc = false;
     bool is_tunnel = false;
@@ -121,8 +123,9 @@ class Exchange final : public ListNode<Exchange>,
   void send_plugin_answer(int status, std::string_view body);
   void send_answer();
   void send_answer_body();
-  // False if a plugin failed or dropped the body, which has ended the exchange.
+  // False if a plugin failed, which has ended the exchange.
   bool send_final_head(http::ResponseHead& head);
+  void drop_body();
   // Each is false if a filter failed, which has ended the request.
   bool send_body(std::string_view data);
   bool end_body(const http::Headers& trailers);

@@ -41,8 +41,8 @@ std::optional<std::string_view> find_fault(const http::ResponseHead& head, const
 void reframe(http::ResponseHead& head, http::Method asked_with) {
   if (head.upgrades) return;
   if (!http::status_allows_body(head.status)) {
+    if (head.has_body || head.status == 204) head.content_length.reset();
     head.has_body = false;
-    if (head.status == 204) head.content_length.reset();
   } else if (!head.has_body && asked_with != http::Method::kHead) {
     head.content_length = 0;
   }

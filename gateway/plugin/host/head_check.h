@@ -23,7 +23,7 @@ struct Shape {
 std::optional<std::string_view> find_fault(const http::RequestHead& head, const Shape& before);
 std::optional<std::string_view> find_fault(const http::ResponseHead& head, const Shape& before);
 
-// Makes an answer's framing agree with the status that the hooks have left it with.
+// Makes an answer's framing agree with the status that a hook has left it with.
 void reframe(http::ResponseHead& head, http::Method asked_with);
 
 }  // namespace waypost::plugin

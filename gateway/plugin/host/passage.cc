@@ -36,6 +36,10 @@ void run_response_hook(const Instance& instance, Plugin& plugin, Context& contex
   plugin.on_response(context, head);
   if (head.status != status && head.reason == reason) head.reason = {};
   check_head(instance, head, before);
+  reframe(head, context.request().method);
+  // That ends the call, which could cut off an upload that the client is told has succeeded.
+  require(head.has_body == before.has_body || !context.request().has_body,
+          "a hook cannot drop the body of the answer to a request that has one");
 }
 
 }  // namespace
@@ -222,9 +226,7 @@ bool Passage::on_response(http::ResponseHead& head) {
     succeeded = guarded(instance,
                         [&](Plugin& plugin) { run_response_hook(instance, plugin, *this, head); });
   }
-  if (succeeded) {
-    reframe(head, request().method);
-  } else {
+  if (!succeeded) {
     failed_on_response_ = current_;
     holder_ = visits_[current_].instance;
   }

@@ -52,9 +52,42 @@ TEST_F(Heads, AStatusWithoutABodyDropsTheRestOfTheAnswer) {
     const Message answer = dialogue.client.read_head();
     EXPECT_EQ(answer.status, status);
     EXPECT_FALSE(answer.chunked());
+    EXPECT_FALSE(answer.headers.has("Content-Length"));
     EXPECT_THAT(dialogue.server.read_to_end(), IsEmpty());
     EXPECT_EQ(dialogue.client.get("/", {"X-A: answer"}).body, "from the probe");
   }
+}
+
+TEST_F(Heads, ADroppedBodyThatHasArrivedLeavesTheUpstreamsConnectionInUse) {
+  start_scripted();
+  Dialogue dialogue = begin(request("GET", "/", {"X-A: status 304"}));
+  dialogue.server.send("HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nbody");
+  EXPECT_EQ(dialogue.client.read_head().status, 304);
+  dialogue.client.send(request("GET", "/next"));
+  dialogue.server.read_message();
+  dialogue.server.send("HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nnext");
+  EXPECT_EQ(dialogue.client.read_message().body, "next");
+}
+
+TEST_F(Heads, AnUploadIsNotCutOffBehindASuccess) {
+  start_scripted();
+  Connection client = gateway.connect();
+  client.send("POST / HTTP/1.1\r\nHost: a\r\nX-A: status 204\r\nContent-Length: 9\r\n\r\nhalf");
+  Connection server = scripted.accept();
+  server.read_head();
+  server.send("HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\n");
+  EXPECT_THAT(client.read_message(), is_problem(500));
+  EXPECT_TRUE(logs("cannot drop the body of the answer to a request that has one"));
+}
+
+TEST_F(Heads, AFilteredEmptyAnswerIsNotCalledCompressed) {
+  gateway.start("[plugin.z]\ntype = 'compress'\n" + probe("a") +
+                replaced(route("'z', 'a'"), "echo", "scripted"));
+  Dialogue dialogue = begin(request("GET", "/", {"X-A: filter", "Accept-Encoding: gzip"}));
+  dialogue.server.send("HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Length: 0\r\n\r\n");
+  const Message answer = dialogue.client.read_head();
+  EXPECT_EQ(answer.headers["Content-Length"], "0");
+  EXPECT_FALSE(answer.headers.has("Content-Encoding"));
 }
 
 TEST_F(Heads, AStatusWithoutABodyDropsThatOfTheGatewaysOwnAnswer) {

@@ -1,6 +1,8 @@
 #include "plugins/built_in.h"
 
 #include "plugins/api_key/api_key.h"
+#include "plugins/authorize/authorize.h"
+#include "plugins/basic_auth/basic_auth.h"
 #include "plugins/compress/compress.h"
 #include "plugins/cors/cors.h"
 #include "plugins/forward_auth/forward_auth.h"
@@ -16,6 +18,8 @@ namespace waypost::plugins {
 config::PluginTypes built_in_types() {
   config::PluginTypes types;
   types.push_back(api_key_type());
+  types.push_back(authorize_type());
+  types.push_back(basic_auth_type());
   types.push_back(forward_auth_type());
   types.push_back(compress_type());
   types.push_back(cors_type());

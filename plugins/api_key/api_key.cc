@@ -1,5 +1,7 @@
 #include "plugins/api_key/api_key.h"
 
+#include <map>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,6 +11,7 @@
 #include "waypost/config/keys.h"
 #include "waypost/config/wording.h"
 #include "waypost/http/syntax.h"
+#include "waypost/routing/query.h"
 
 namespace waypost::plugins {
 namespace {
@@ -16,6 +19,10 @@ namespace {
 struct ApiKeySettings {
   KeyRing keys;
   std::string header = "X-Api-Key";
+  // Empty for none.
+  std::string query;
+  bool forward = false;
+  std::map<std::string, routing::Claims, std::less<>> claims;
   std::string challenge;
 };
 
@@ -48,21 +55,44 @@ KeyRing read_api_keys(const config::Value& value) {
   return ring;
 }
 
+void read_consumer_claims(config::Table& table, ApiKeySettings& settings) {
+  std::vector<std::string_view> consumers;
+  for (const config::Value& keys : table["keys"].table().entries()) consumers.push_back(keys.key());
+  std::ranges::sort(consumers);
+  for (const config::Value& entry : table["claims"].table().entries()) {
+    if (!std::ranges::binary_search(consumers, entry.key())) {
+      entry.key_error(R"("keys" has no consumer )" + config::quote(entry.key()) +
+                      config::suggestion(entry.key(), consumers));
+    }
+    settings.claims.emplace(entry.key(), entry.claims());
+  }
+}
+
 const config::Keys<ApiKeySettings>& api_key_keys() {
   namespace takes = config::takes;
   constexpr auto kSome = takes::Members::kAtLeastOne;
-  static const config::Keys<ApiKeySettings> keys({
-      {"keys",
-       &ApiKeySettings::keys,
-       takes::map(takes::list(takes::string(), kSome), kSome)
-           .read_by(read_api_keys)
-           .compared_as_written(),
-       "Each consumer's name, with its key. While a key is being replaced, give a list of the old "
-       "and the new one.",
-       {.is_required = true}},
-      {"header", &ApiKeySettings::header, takes::writable_header_name(),
-       "The header in which clients send their key."},
-  });
+  static const config::Keys<ApiKeySettings> keys(
+      {
+          {"keys",
+           &ApiKeySettings::keys,
+           takes::map(takes::list(takes::string(), kSome), kSome)
+               .read_by(read_api_keys)
+               .compared_as_written(),
+           "Each consumer's name, with its key. While a key is being replaced, give a list of the "
+           "old "
+           "and the new one.",
+           {.is_required = true}},
+          {"header", &ApiKeySettings::header, takes::writable_header_name(),
+           "The header in which clients send their key."},
+          {"query", &ApiKeySettings::query, takes::nonempty_string(),
+           "A field of the query in which they may send it too, as a browser's WebSocket must."},
+          {"forward", &ApiKeySettings::forward, takes::boolean(),
+           "Whether the upstream gets the key, in the header and the query."},
+          {"claims", &ApiKeySettings::claims,
+           takes::map(takes::map(takes::anything())).read_elsewhere().compared_as_written(),
+           "A table of claims for each consumer that has any, which count as a token's do."},
+      },
+      read_consumer_claims);
   return keys;
 }
 
@@ -71,20 +101,32 @@ class ApiKeyPlugin final : public plugin::Plugin {
   explicit ApiKeyPlugin(const ApiKeySettings& settings) : settings_(settings) {}
 
   plugin::Next on_request(plugin::Context& context) override {
-    const http::Field* sent = nullptr;
+    std::optional<std::string_view> sent;
     for (const http::Field& field : context.request().headers) {
       if (!equals_ignoring_case(field.name, settings_.header)) continue;
-      if (sent != nullptr) return challenge(context, "The request has more than one API key.");
-      sent = &field;
+      if (sent) return challenge(context, kSeveralKeys);
+      sent = field.value;
     }
-    if (sent == nullptr) return challenge(context, "The request needs an API key.");
-    const std::optional<std::string_view> consumer = settings_.keys.consumer_of(sent->value);
+    std::string_view query = settings_.query.empty() ? "" : context.request().query();
+    while (const auto key = routing::take_query_value(query, settings_.query, context.arena())) {
+      // Some clients send their one key both ways.
+      if (sent && sent != key) return challenge(context, kSeveralKeys);
+      sent = key;
+    }
+    if (!sent) return challenge(context, "The request needs an API key.");
+
+    const std::optional<std::string_view> consumer = settings_.keys.consumer_of(*sent);
     if (!consumer) return challenge(context, "The API key is not valid.");
     context.set_consumer(*consumer);
+    // The settings outlast the request, so the pointer need own nothing.
+    if (const auto claims = settings_.claims.find(*consumer); claims != settings_.claims.end())
+      context.add_claims({std::shared_ptr<void>(), &claims->second});
     return plugin::Next::kContinue;
   }
 
  private:
+  static constexpr std::string_view kSeveralKeys = "The request has more than one API key.";
+
   plugin::Next challenge(plugin::Context& context, std::string_view detail) const {
     context.add_response_field("WWW-Authenticate", settings_.challenge);
     return context.refuse(401, detail);
@@ -100,7 +142,11 @@ class ApiKeyFactory final : public plugin::Factory {
   }
 
   Traits traits() const override {
-    return {.guards = true, .withheld_fields = {settings_.header}, .identifies = true};
+    Traits traits{.guards = true, .identifies = true};
+    if (settings_.forward) return traits;
+    traits.withheld_fields = {settings_.header};
+    if (!settings_.query.empty()) traits.withheld_query_fields = {settings_.query};
+    return traits;
   }
 
   std::unique_ptr<plugin::Plugin> create(plugin::Services& /*services*/) const override {

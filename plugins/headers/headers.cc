@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "plugins/headers/cookies.h"
+#include "plugins/headers/when.h"
 #include "waypost/base/text.h"
 #include "waypost/config/keys.h"
 #include "waypost/http/hops.h"
@@ -16,11 +18,15 @@ struct EditSettings {
   std::vector<std::string> remove;
   std::vector<config::HeaderTemplate> set;
   std::vector<config::HeaderTemplate> add;
+  bool omit_empty = false;
+  // For responses only.
+  When when;
 };
 
 struct HeadersSettings {
   EditSettings request;
   EditSettings response;
+  CookieAttributes cookies;
 };
 
 const config::Keys<HeadersSettings>& headers_keys() {
@@ -31,11 +37,18 @@ const config::Keys<HeadersSettings>& headers_keys() {
       {"set", &EditSettings::set, takes::headers(), "Headers that replace any of the same name."},
       {"add", &EditSettings::add, takes::headers(),
        "Headers that are added beside any of the same name."},
+      {"omit_empty", &EditSettings::omit_empty, takes::boolean(),
+       "Whether a header whose value comes out empty is left out."},
   });
+  static const config::Keys<EditSettings> response_edits(
+      edits, {{"when", &EditSettings::when, takes::table(when_keys()),
+               "Only the responses that meet these conditions are changed."}});
   static const config::Keys<HeadersSettings> keys({
       {"request", &HeadersSettings::request, takes::table(edits), "The changes to each request."},
-      {"response", &HeadersSettings::response, takes::table(edits),
+      {"response", &HeadersSettings::response, takes::table(response_edits),
        "The changes to each response."},
+      {"cookies", &HeadersSettings::cookies, takes::table(cookie_keys()),
+       "Attributes that are added to each `Set-Cookie` that lacks them, in every response."},
   });
   return keys;
 }
@@ -46,7 +59,10 @@ class HeaderEdits {
   using NameTest = bool (*)(std::string_view sent, std::string_view name);
 
   HeaderEdits(const EditSettings& settings, NameTest is_named)
-      : is_named_(is_named), removed_(settings.remove), added_(settings.set) {
+      : is_named_(is_named),
+        omits_empty_(settings.omit_empty),
+        removed_(settings.remove),
+        added_(settings.set) {
     for (const config::HeaderTemplate& header : settings.set) removed_.push_back(header.name);
     added_.insert(added_.end(), settings.add.begin(), settings.add.end());
   }
@@ -74,49 +90,60 @@ class HeaderEdits {
         return field.name.size() == name.size() && is_named_(field.name, name);
       });
     }
-    for (size_t i = 0; i < added_.size(); ++i) headers.add(added_[i].name, values[i]);
+    for (size_t i = 0; i < added_.size(); ++i) {
+      if (!omits_empty_ || !values[i].empty()) headers.add(added_[i].name, values[i]);
+    }
     return true;
   }
 
  private:
   NameTest is_named_;
+  bool omits_empty_;
   std::vector<std::string> removed_;
   std::vector<config::HeaderTemplate> added_;
 };
 
+struct HeaderRules {
+  HeaderEdits request;
+  HeaderEdits response;
+  When when;
+  CookieAttributes cookies;
+};
+
 class HeadersPlugin final : public plugin::Plugin {
  public:
-  HeadersPlugin(const HeaderEdits& request, const HeaderEdits& response)
-      : request_(request), response_(response) {}
+  explicit HeadersPlugin(const HeaderRules& rules) : rules_(rules) {}
 
   plugin::Next on_request(plugin::Context& context) override {
     http::Headers& headers = context.request().headers;
     const size_t hops = http::count_gateway_hops(headers);
     // Once the answer has come, it is too late to refuse the request.
-    if (!request_.apply(context, headers) || !response_.can_apply(context))
+    if (!rules_.request.apply(context, headers) || !rules_.response.can_apply(context))
       return context.refuse(400, "A value in the request cannot be put into a header.");
     http::restore_gateway_hops(headers, hops, context.arena());
     return plugin::Next::kContinue;
   }
 
   void on_response(plugin::Context& context, http::ResponseHead& response) override {
-    response_.apply(context, response.headers);
+    if (rules_.when.holds(context, response)) rules_.response.apply(context, response.headers);
+    rules_.cookies.add_to(response.headers, context.arena());
   }
 
  private:
-  const HeaderEdits& request_;
-  const HeaderEdits& response_;
+  const HeaderRules& rules_;
 };
 
 class HeadersFactory final : public plugin::Factory {
  public:
   explicit HeadersFactory(const HeadersSettings& settings)
-      : request_(settings.request, http::is_spelling_of),
-        response_(settings.response, equals_ignoring_case) {}
+      : rules_{{settings.request, http::is_spelling_of},
+               {settings.response, equals_ignoring_case},
+               settings.response.when,
+               settings.cookies} {}
 
   Traits traits() const override {
-    Traits traits{.replaced_fields = request_.removed(), .may_refuse = false};
-    for (const config::HeaderTemplate& header : request_.added()) {
+    Traits traits{.replaced_fields = rules_.request.removed(), .may_refuse = false};
+    for (const config::HeaderTemplate& header : rules_.request.added()) {
       traits.reads_consumer = traits.reads_consumer || header.value.uses_consumer();
       traits.set_fields.push_back(header.name);
     }
@@ -124,12 +151,11 @@ class HeadersFactory final : public plugin::Factory {
   }
 
   std::unique_ptr<plugin::Plugin> create(plugin::Services& /*services*/) const override {
-    return std::make_unique<HeadersPlugin>(request_, response_);
+    return std::make_unique<HeadersPlugin>(rules_);
   }
 
  private:
-  HeaderEdits request_;
-  HeaderEdits response_;
+  HeaderRules rules_;
 };
 
 }  // namespace

@@ -5,25 +5,40 @@
 
 namespace waypost::plugins::jwt {
 
-const std::string* Identity::find(std::string_view name) const {
-  const auto found = std::ranges::find(claims, name, &Claim::name);
-  return found == claims.end() ? nullptr : &found->text;
+namespace {
+
+routing::Claims members_of(const Json& parent) {
+  using Kind = routing::Claim::Kind;
+  routing::Claims members;
+  members.reserve(parent.size());
+  for (auto at = parent.begin(); at != parent.end(); ++at) {
+    if (at->is_null()) continue;
+    routing::Claim& claim = members.emplace_back();
+    if (parent.is_object()) claim.name = at.key();
+    claim.text = at->is_string() ? at->get<std::string>() : at->dump();
+    if (!at->is_structured()) continue;
+    claim.kind = at->is_object() ? Kind::kObject : Kind::kList;
+    // Neither a name nor a test reaches what is inside a list's member.
+    if (parent.is_object()) claim.members = members_of(*at);
+  }
+  return members;
 }
 
-size_t Identity::memory() const {
-  size_t bytes = claims.capacity() * sizeof(Claim);
-  for (const Claim& claim : claims) bytes += claim.name.capacity() + claim.text.capacity();
+size_t memory_of(const routing::Claims& claims) {
+  size_t bytes = claims.capacity() * sizeof(routing::Claim);
+  for (const routing::Claim& claim : claims)
+    bytes += claim.name.capacity() + claim.text.capacity() + memory_of(claim.members);
   return bytes;
 }
 
+}  // namespace
+
+size_t Identity::memory() const { return memory_of(*claims); }
+
 Identity identity_in(const Json& claims, const ClaimRules& rules) {
-  Identity identity{.lifetime = lifetime_of(claims), .has_scopes = has_scopes(claims, rules)};
-  identity.claims.reserve(claims.size());
-  for (const auto& [name, value] : claims.get_ref<const Json::object_t&>()) {
-    if (value.is_null()) continue;
-    identity.claims.push_back({name, value.is_string() ? value.get<std::string>() : value.dump()});
-  }
-  return identity;
+  return {.lifetime = lifetime_of(claims),
+          .has_scopes = has_scopes(claims, rules),
+          .claims = std::make_shared<const routing::Claims>(members_of(claims))};
 }
 
 }  // namespace waypost::plugins::jwt

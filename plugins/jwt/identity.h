@@ -1,30 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "plugins/jwt/claims.h"
+#include "waypost/routing/claims.h"
 
 namespace waypost::plugins::jwt {
 
 // All that a request needs of a token whose signature, issuer and audience are good. It holds only
 // under the settings that it was judged by.
 struct Identity {
-  struct Claim {
-    std::string name;
-    // As JSON, unless it is a string.
-    std::string text;
-  };
-
   Lifetime lifetime;
   bool has_scopes = false;
-  // The top-level ones that are not null.
-  std::vector<Claim> claims;
-
-  // Null if there is no such claim.
-  const std::string* find(std::string_view name) const;
+  // Those that are not null. Requests share them, and may outlast the identity.
+  std::shared_ptr<const routing::Claims> claims;
   // The bytes that it holds on the heap.
   size_t memory() const;
 };

@@ -117,15 +117,10 @@ class JwtPlugin final : public plugin::Plugin {
     return next;
   }
 
-  // The request gets copies, since it may outlast the identity.
   Next admit(Context& context, const Identity& identity) const {
-    Arena& arena = context.arena();
-    for (const Identity::Claim& claim : identity.claims) {
-      const std::string_view name = arena.copy(claim.name);
-      const std::string_view text = arena.copy(claim.text);
-      context.set_claim(name, text);
-      if (name == "sub") context.set_consumer(text);
-    }
+    context.add_claims(identity.claims);
+    if (const routing::Claim* subject = routing::find_claim(*identity.claims, "sub"))
+      context.set_consumer(subject->text);
     if (!identity.has_scopes)
       return challenge(context, 403, scope_parameters_, "The token lacks a scope that is needed.");
     if (!set_fields(context, identity))
@@ -134,12 +129,12 @@ class JwtPlugin final : public plugin::Plugin {
   }
 
   bool set_fields(Context& context, const Identity& identity) const {
-    for (const auto& [claim, field] : settings_.claim_fields) {
-      const std::string* text = identity.find(claim);
-      if (text == nullptr) continue;
+    for (const auto& [name, field] : settings_.claim_fields) {
+      const routing::Claim* claim = routing::find_claim(*identity.claims, name);
+      if (claim == nullptr) continue;
       // An upstream would read " admin" as "admin".
-      if (!http::is_exact_field_value(*text)) return false;
-      context.request().headers.set(std::string_view(field), context.arena().copy(*text));
+      if (!http::is_exact_field_value(claim->text)) return false;
+      context.request().headers.set(std::string_view(field), claim->text);
     }
     return true;
   }

@@ -71,20 +71,62 @@ Result<JwksUrl> parse_jwks_url(std::string_view text) {
   return JwksUrl{std::string(url->origin()), url->target()};
 }
 
-void read_jwks_url(config::Table& table, Settings& settings) {
+// OpenID Connect Discovery 1.0, section 4.
+Result<JwksUrl> parse_issuer_url(std::string_view text) {
+  Result<JwksUrl> url = parse_jwks_url(text);
+  if (!url || url->target.find('?') != std::string::npos) {
+    return Error{
+        R"(keys are found by an "issuer" only if it is an HTTP or HTTPS URL with no query; )"
+        R"(otherwise give "jwks_url", "key_file" or "secret")"};
+  }
+  if (url->target.ends_with('/')) url->target.pop_back();
+  url->target += "/.well-known/openid-configuration";
+  return url;
+}
+
+void read_discovery(config::Table& table, JwksSource& source) {
+  const std::vector<Value> issuers = table["issuer"].list();
+  if (issuers.size() > 1) {
+    issuers[1].error(R"(keys are found by an "issuer" only if there is one; give "jwks_url", or )"
+                     "each issuer a plugin");
+  }
+  if (issuers.empty()) return;
+  const Value& issuer = issuers.front();
+  const std::optional<JwksUrl> url = issuer.parse(parse_issuer_url);
+  if (!url) return;
+  source.issuer = issuer.string().value_or("");
+  source.is_secure = starts_with_ignoring_case(url->origin, "https:");
+  source.target = url->target;
+  for (config::Remote* remote : {&source.server, &source.key_server})
+    *remote = issuer.server(url->origin, table["tls"]).value_or(config::Remote());
+}
+
+void read_key_server(config::Table& table, Settings& settings) {
   const Value url = table["jwks_url"];
-  if (!url) {
-    for (const char* idle : {"tls", "jwks_refresh", "jwks_cooldown", "jwks_timeout"})
+  if (!url && (table["key_file"] || table["secret"] || !table["issuer"])) {
+    for (const char* idle :
+         {"tls", "jwks_headers", "jwks_refresh", "jwks_cooldown", "jwks_timeout"})
       table[idle].key_error(quote(idle) + R"( does nothing without "jwks_url")");
     return;
   }
   settings.fetches_keys = true;
   // What anyone can fetch is no secret.
   settings.jwks.algorithms = settings.algorithms & ~algorithms_of(Family::kHmac);
+  if (!url) return read_discovery(table, settings.jwks);
   if (const std::optional<JwksUrl> parts = url.parse(parse_jwks_url)) {
     settings.jwks.server = url.server(parts->origin, table["tls"]).value_or(config::Remote());
     settings.jwks.target = parts->target;
   }
+}
+
+std::vector<config::HeaderTemplate> read_jwks_headers(const Value& value) {
+  std::vector<config::HeaderTemplate> headers = value.headers();
+  for (const config::HeaderTemplate& header : headers) {
+    if (!header.value.is_constant())
+      value.error("keys are fetched for no one request, so " + quote(header.name) +
+                  " cannot use its values");
+  }
+  return headers;
 }
 
 void require_one_key_source(config::Table& table) {
@@ -98,9 +140,11 @@ void require_one_key_source(config::Table& table) {
       value.key_error(quote(name) + " cannot be used with " + quote(first) + "; keep one of them");
     }
   }
-  if (first.empty()) {
-    table.missing({"jwks_url", "key_file", "secret"},
-                  R"(a jwt plugin needs its keys: "jwks_url", "key_file" or "secret")");
+  if (first.empty() && !table["issuer"]) {
+    table.missing(
+        {"jwks_url", "key_file", "secret", "issuer"},
+        R"(a jwt plugin needs its keys: "jwks_url", "key_file" or "secret", or an "issuer" )"
+        "that publishes them");
   }
 }
 
@@ -177,7 +221,7 @@ std::vector<ClaimField> read_claim_fields(const Value& value, bool reads_cookie)
 
 void finish_settings(config::Table& table, Settings& settings) {
   require_one_key_source(table);
-  read_jwks_url(table, settings);
+  read_key_server(table, settings);
   check_algorithms_fit(table["algorithms"], settings);
   if (settings.fetches_keys) settings.algorithms = settings.jwks.algorithms;
   note_algorithms(table["algorithms"], settings);
@@ -197,7 +241,7 @@ const config::Keys<Settings>& settings_keys() {
       {
           {"jwks_url", &Settings::jwks, takes::string().read_elsewhere().compared_as_written(),
            "The URL of a JWK Set, from which the keys are fetched. Give one of `jwks_url`, "
-           "`key_file` and `secret`."},
+           "`key_file` and `secret`, or else only an `issuer`."},
           {"key_file", &Settings::keys, takes::path().read_by(read_key_file).compared_as_written(),
            "A file that holds PEM public keys, a PEM certificate or a JWK Set. The file is watched "
            "for changes."},
@@ -211,7 +255,8 @@ const config::Keys<Settings>& settings_keys() {
           {"issuer",
            rules(&ClaimRules::issuers),
            takes_names(),
-           "The token's `iss` must be one of these.",
+           "The token's `iss` must be one of these. With no other source of keys, they are found "
+           "from this URL by OpenID discovery.",
            {.default_in_words = "any"}},
           {"audience", &Settings::rules,
            takes::or_false(takes_names()).read_by(read_audience).compared_by(audience_digest),
@@ -229,16 +274,19 @@ const config::Keys<Settings>& settings_keys() {
            "The name of a cookie that holds the token when there is no `Authorization: Bearer`."},
           {"claims", &Settings::claim_fields,
            takes::map(takes::string()).read_elsewhere().compared_as_written(),
-           "Top-level claims, each with the name of the header that carries it to the upstream."},
+           "Claims, each with the name of the header that carries it to the upstream."},
+          {"jwks_headers", jwks(&JwksSource::headers), takes::headers().read_by(read_jwks_headers),
+           "Headers that are sent with each fetch, for a server that wants a key of its own."},
           {"jwks_refresh", jwks(&JwksSource::refresh), period,
-           "The time between two fetches of `jwks_url`."},
+           "The time between two fetches of the keys."},
           {"jwks_cooldown", jwks(&JwksSource::cooldown), period,
            "The least time between fetches that requests cause, and the wait after a fetch that "
            "failed."},
           {"jwks_timeout", jwks(&JwksSource::timeout), takes::or_false(period, kForever),
            "How long one fetch may take."},
           {"tls", &Settings::jwks, takes::server_tls(),
-           "For an `https` `jwks_url`, how the server's certificate is checked. It takes the keys "
+           "Where keys are fetched by HTTPS, how the server's certificate is checked. It takes the "
+           "keys "
            "of [an upstream's `tls`](tls.md#upstreams)."},
       },
       finish_settings);

@@ -11,8 +11,14 @@ namespace waypost::plugins::jwt {
 
 // Where keys are fetched from, and how often.
 struct JwksSource {
+  // Of the keys; or, if there is an `issuer`, of its OpenID configuration, which names their URL.
   config::Remote server;
   std::string target;
+  std::string issuer;
+  bool is_secure = false;
+  // For that URL, which may be anywhere.
+  config::Remote key_server;
+  std::vector<config::HeaderTemplate> headers;
   AlgorithmSet algorithms;
   Duration refresh = std::chrono::minutes(5);
   Duration cooldown = std::chrono::seconds(5);

@@ -82,6 +82,11 @@ std::string_view key_text(plugin::Context& context, const routing::Template& tex
   if (text.uses_path())
     request.path = in_usual_spelling(request.path, context.has_exact_paths(), context.arena());
   variables.request = &request;
+  if (text.uses_rest() && !variables.rest.empty()) {
+    const auto rest = routing::RequestPath::parse(variables.rest, context.arena());
+    variables.rest = in_usual_spelling(rest, context.has_exact_paths(), context.arena()).forward();
+    if (variables.rest == "/" && !context.has_exact_paths()) variables.rest = {};
+  }
   return text.expand(variables, routing::Escaping::kText, context.arena()).value_or("");
 }
 

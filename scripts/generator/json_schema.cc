@@ -191,7 +191,7 @@ class SchemaWriter {
         return write_or("variable", [&] { write_integer(shape); });
       case Kind::kFraction:
         return write_or("variable", [&] {
-          json_.member("type", "number").member("minimum", 0).member("maximum", 1);
+          json_.member("type", "number").member("minimum", 0).member("maximum", shape.max);
         });
       case Kind::kString:
       case Kind::kTemplate:

@@ -79,7 +79,7 @@ std::string shape_in_words(const Shape& shape) {
     case Kind::kInteger:
       return integer_in_words(shape);
     case Kind::kFraction:
-      return "0.0 to 1.0";
+      return "0.0 to " + std::to_string(shape.max) + ".0";
     case Kind::kString:
       return "string";
     case Kind::kTemplate:

@@ -12,6 +12,7 @@
 #include "require.h"
 #include "targets.h"
 #include "url_text.h"
+#include "waypost/routing/claims.h"
 
 namespace waypost::fuzz {
 namespace {
@@ -22,12 +23,12 @@ using routing::Variables;
 
 class SameIdentity final : public routing::Identity {
  public:
-  explicit SameIdentity(std::string_view value) : value_(value) {}
-  std::string_view claim(std::string_view /*name*/) const override { return value_; }
-  std::string_view client_cert(std::string_view /*field*/) const override { return value_; }
+  explicit SameIdentity(std::string_view value) : claim_{.text = std::string(value)} {}
+  const routing::Claim* claim(std::string_view /*name*/) const override { return &claim_; }
+  std::string_view client_cert(std::string_view /*field*/) const override { return claim_.text; }
 
  private:
-  std::string_view value_;
+  routing::Claim claim_;
 };
 
 bool is_control(char c) { return (c >= 0 && c < ' ' && c != '\t') || c == '\x7f'; }

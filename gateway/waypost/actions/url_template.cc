@@ -19,4 +19,18 @@ std::optional<routing::Template> read_url_template(const config::Value& value) {
   return url;
 }
 
+bool starts_as_path(std::string_view text) {
+  return text.starts_with('/') || text.starts_with("${path}") || text.starts_with("${uri}") ||
+         text.starts_with("${rest}");
+}
+
+std::optional<std::string_view> expand_url(const routing::Template& url,
+                                           const routing::Variables& variables, Arena& arena) {
+  const std::optional<std::string_view> text =
+      url.expand(variables, routing::Escaping::kUrl, arena);
+  if (text && (text->empty() || text->starts_with('?')) && url.uses_rest())
+    return arena.join({"/", *text});
+  return text;
+}
+
 }  // namespace waypost::actions

@@ -33,7 +33,9 @@ std::string segment_spelling(const routing::Segment& segment) {
   };
   add_literal(segment.literal);
   for (const routing::Capture& capture : segment.captures) {
-    text.append(segment.kind == routing::SegmentKind::kWildcard ? "*" : ":").append(capture.name);
+    const bool is_wildcard =
+        segment.kind == routing::SegmentKind::kWildcard && &capture == segment.captures.data();
+    text.append(is_wildcard ? "*" : ":").append(capture.name);
     if (capture.constraint != nullptr) text += '(' + capture.constraint->text() + ')';
     add_literal(capture.suffix);
   }

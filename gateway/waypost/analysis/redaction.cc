@@ -51,9 +51,9 @@ config::Redactor matched_values(const config::Settings& settings) {
     if (!route->redactor.empty()) values.add_found(route->redactor, matched_text(route->rule));
   }
   for (const auto& plugin : settings.plugins) {
-    for (const auto* rules : {&plugin->only_if, &plugin->unless}) {
-      for (const routing::Rule& rule : *rules)
-        values.add_found(plugin->redactor, matched_text(rule));
+    for (const auto* selectors : plugin->selectors()) {
+      for (const config::Selector& selector : *selectors)
+        values.add_found(plugin->redactor, matched_text(selector.rule));
     }
   }
   return values;

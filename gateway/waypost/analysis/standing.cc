@@ -65,6 +65,8 @@ Criterion Standing::first_difference(const Standing& other) const {
   if (path_ != other.path_) return Criterion::kPath;
   if (rule_->version != other.rule_->version) return Criterion::kVersion;
   if (rule_->priority != other.rule_->priority) return Criterion::kPriority;
+  if (rule_->pattern.regexes().size() != other.rule_->pattern.regexes().size())
+    return Criterion::kPathRegex;
   if (method_ != other.method_) return Criterion::kMethod;
   if (ours.headers.size() != theirs.headers.size()) return Criterion::kHeaders;
   return ours.query.size() != theirs.query.size() ? Criterion::kQuery : Criterion::kText;
@@ -84,6 +86,8 @@ bool Standing::goes_before(const Standing& other) const {
       return ours.version > theirs.version;
     case Criterion::kPriority:
       return ours.priority > theirs.priority;
+    case Criterion::kPathRegex:
+      return ours.pattern.regexes().size() > theirs.pattern.regexes().size();
     case Criterion::kMethod:
       return method_ > other.method_;
     case Criterion::kHeaders:

@@ -21,6 +21,7 @@ enum class Criterion : uint8_t {
   kPath,
   kVersion,
   kPriority,
+  kPathRegex,
   kMethod,
   kHeaders,
   kQuery,

@@ -27,6 +27,7 @@ std::string_view problem_body(const Problem& problem, Arena& arena) {
 
 void add_problem_fields(const Problem& problem, Arena& arena, http::Headers& headers) {
   if (!problem.retry_after.empty()) headers.set("Retry-After", problem.retry_after);
+  if (!problem.challenge.empty()) headers.set("WWW-Authenticate", problem.challenge);
   if (!problem.allow.empty()) headers.set("Allow", problem.allow);
   if (!problem.content_range.empty()) headers.set("Content-Range", problem.content_range);
   if (!problem.vary.empty()) headers.add(http::FieldId::kVary, problem.vary);

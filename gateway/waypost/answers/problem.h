@@ -15,6 +15,8 @@ struct Problem {
   // The error type for Proxy-Status, if any.
   std::string_view proxy_status;
   std::string_view retry_after;
+  // For a 401.
+  std::string_view challenge;
   // For a 405.
   std::string_view allow;
   // For a 406: the versions that there are.

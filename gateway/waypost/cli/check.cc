@@ -20,7 +20,7 @@ ExitStatus check(const CheckArguments& arguments, config::LoadOptions options) {
   print_diagnostics(failures);
   if (!failures.empty()) return ExitStatus::kFailed;
   const size_t tests = settings->tests.size();
-  fmt::print("{}: ok, {}{}\n", arguments.file, analysis::counted(settings->routes.size(), "route"),
+  fmt::print("{}: ok, {}{}\n", arguments.file, analysis::counted(settings->route_count(), "route"),
              tests == 0 ? "" : ", " + analysis::counted(tests, "test") + " passed");
   return ExitStatus::kFine;
 }

@@ -42,7 +42,9 @@ void print_explanation(const analysis::Explanation& explanation) {
   for (const auto& [name, value] : explanation.params)
     print("param", fmt::format("{} = {}", name, value));
   print("plugins", fmt::format("{}", fmt::join(explanation.plugins, ", ")));
-  print("upstream", explanation.upstream);
+  print("upstream", explanation.status || explanation.detail.empty()
+                        ? explanation.upstream
+                        : explanation.upstream + ", " + explanation.detail);
   print("forward", explanation.forward);
   if (explanation.status)
     print("status", trim(fmt::format("{} {}", *explanation.status,
@@ -60,18 +62,15 @@ void print_explanation(const analysis::Explanation& explanation) {
 }  // namespace
 
 ExitStatus explain(const ExplainArguments& arguments, const config::LoadOptions& options) {
-  const Result<analysis::SampleRequest> request =
-      analysis::sample_from({.method = arguments.method,
-                             .url = arguments.url,
-                             .headers = arguments.headers,
-                             .listener = arguments.listener});
+  const Result<analysis::SampleRequest> request = analysis::sample_from(arguments.request);
   if (!request) {
     log_error(request.error().message);
     return ExitStatus::kBadUsage;
   }
   const auto settings = load_table(arguments.file, options);
   if (!settings) return ExitStatus::kFailed;
-  if (const std::optional<Error> fault = analysis::listener_fault(*settings, arguments.listener)) {
+  if (const std::optional<Error> fault =
+          analysis::listener_fault(*settings, arguments.request.listener)) {
     log_error(fault->message);
     return ExitStatus::kBadUsage;
   }

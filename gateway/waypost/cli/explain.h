@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "waypost/analysis/explain/typed_request.h"
 #include "waypost/cli/exit_status.h"
 #include "waypost/config/loader.h"
 
@@ -10,12 +11,7 @@ namespace waypost::cli {
 
 struct ExplainArguments {
   std::string file;
-  std::string method;
-  std::string url;
-  // Each as "Name: value".
-  std::vector<std::string> headers;
-  // Empty: the first.
-  std::string listener;
+  analysis::TypedRequest request;
   bool json = false;
 };
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "plugins/built_in.h"
@@ -18,6 +19,7 @@
 #include "waypost/cli/routes.h"
 #include "waypost/cli/run.h"
 #include "waypost/config/wording.h"
+#include "waypost/http/syntax.h"
 
 namespace waypost::cli {
 namespace {
@@ -68,12 +70,14 @@ void add_check(CLI::App& app, ExitStatus& status) {
   auto arguments = std::make_shared<CheckArguments>();
   CLI::App* command =
       app.add_subcommand("check", "Find every error in a route table, and run its tests");
-  add_table_option(*command, arguments->file)->required();
+  command->add_option("file,-c,--config", arguments->file, "The route table")
+      ->type_name("FILE")
+      ->required();
   command->add_flag("--no-secrets", arguments->no_secrets,
                     "Allow ${env.*} and ${file.*} values to be missing");
   command->footer(
       "Examples:\n"
-      "  waypost check -c waypost.toml\n"
+      "  waypost check waypost.toml\n"
       "  waypost check -c waypost.toml --no-secrets");
   command->callback([arguments, &status] { status = check(*arguments, with_built_in_types()); });
 }
@@ -97,25 +101,38 @@ void add_explain(CLI::App& app, ExitStatus& status) {
   CLI::App* command =
       app.add_subcommand("explain", "Say which route takes a request, and why others do not");
   add_table_option(*command, arguments->file)->required();
-  command->add_option("method", arguments->method, "The request's method")
+  analysis::TypedRequest& request = arguments->request;
+  command->add_option("method", request.method, "The request's method; GET may be left out")
       ->type_name("METHOD")
       ->required();
-  command->add_option("url", arguments->url, "A path with its query, or a full URL")
-      ->type_name("URL")
-      ->required();
-  command->add_option("-H,--header", arguments->headers, "A request header; may be repeated")
+  auto* url = command->add_option("url", request.url, "A path with its query, or a full URL")
+                  ->type_name("URL");
+  command->add_option("-H,--header", request.headers, "A request header; may be repeated")
       ->type_name("'Name: value'")
       ->allow_extra_args(false);
   command
-      ->add_option("--listener", arguments->listener,
+      ->add_option("--listener", request.listener,
                    "Where the request arrives (default: by the URL's port, or the first)")
       ->type_name("NAME");
+  command->add_option("--consumer", request.consumer, "Who the route's auth plugin would find")
+      ->type_name("NAME");
+  command->add_option("--claim", request.claims, "One of that consumer's claims; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
   command->add_flag("--json", arguments->json, "Print JSON");
   command->footer(
       "Examples:\n"
-      "  waypost explain -c waypost.toml GET /users/7\n"
+      "  waypost explain -c waypost.toml /users/7\n"
+      "  waypost explain -c waypost.toml DELETE /users/7 --consumer ann --claim roles=admin\n"
       "  waypost explain -c waypost.toml PUT https://api.example/users/7 -H 'Accept-Version: ^2'");
-  command->callback([arguments, &status] { status = explain(*arguments, for_inspection()); });
+  command->callback([arguments, url, &status] {
+    analysis::TypedRequest& typed = arguments->request;
+    if (url->empty()) {
+      if (http::is_token(typed.method) && typed.method != "*") throw CLI::RequiredError("url");
+      typed.url = std::exchange(typed.method, "GET");
+    }
+    status = explain(*arguments, for_inspection());
+  });
 }
 
 void add_diff(CLI::App& app, ExitStatus& status) {

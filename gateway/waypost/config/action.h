@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@ namespace waypost::config {
 
 class KeyDigests;
 class Redactor;
+struct PluginSettings;
 struct UpstreamSettings;
 
 // The checked settings of what a route does with its requests. This is all that the loader's checks
@@ -31,6 +33,10 @@ class Action {
   virtual const UpstreamSettings* upstream() const { return nullptr; }
   // Every upstream that gets its requests, or copies of them.
   virtual std::vector<const UpstreamSettings*> upstreams() const { return {}; }
+  // The plugins of each branch that a request may take, which run after the route's.
+  virtual std::vector<std::vector<std::shared_ptr<const PluginSettings>>> branch_plugins() const {
+    return {};
+  }
   // The status of every answer, if the table states one.
   virtual std::optional<int> fixed_status() const { return std::nullopt; }
   // Where it sends a request or its client, in place of the request's own target. May be null.

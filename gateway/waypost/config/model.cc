@@ -149,6 +149,7 @@ void read_sections(Table& root, const Includes& includes, const LoadOptions& opt
   settings.server.plugins = reader.read_shared_plugins(server["plugins"]);
   for (const Part& part : parts) read_routes(part, reader);
   model.routes = reader.take_routes();
+  model.error_scopes = reader.take_error_scopes();
   const std::vector<std::string> every_path = {""};
   read_tests(parts, is_routing_known ? reader.uncertain_paths() : every_path, context, catalogs,
              settings);

@@ -20,6 +20,7 @@ struct Model {
   Catalogs catalogs;
   RoutingSections routing;
   std::vector<DefinedRoute> routes;
+  std::vector<GroupErrors::Scope> error_scopes;
 };
 
 // Reads every section of the top table, and of the files that it includes.

@@ -2,9 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "waypost/net/address.h"
+#include "waypost/routing/rule.h"
 
 namespace waypost::config {
 
@@ -14,6 +18,25 @@ struct TableDescription;
 // Servers that a plugin may talk to, from Value::upstream() or Value::server().
 struct Remote {
   std::string upstream;
+};
+
+// One table of a plugin's `if`, `unless`, `allow` or `deny`, with one of its patterns. An empty
+// list allows anything.
+struct Selector {
+  routing::Rule rule;
+  std::vector<net::IpNetwork> clients;
+  std::vector<std::string> consumers;
+  std::vector<routing::FieldCondition> claims;
+
+  bool tests_consumer() const { return !consumers.empty() || !claims.empty(); }
+};
+
+// Who may pass: a request for which one of `allow` holds, if there are any, and none of `deny`.
+struct AccessRules {
+  std::vector<Selector> allow;
+  std::vector<Selector> deny;
+
+  bool empty() const { return allow.empty() && deny.empty(); }
 };
 
 // Base of what a plugin type reads from its [plugin.NAME] table.
@@ -43,6 +66,10 @@ class PluginOptions {
     bool reads_consumer = false;
     // Fields that it adds to the request, so `check` warns of a route that tests one.
     std::vector<std::string> set_fields;
+    // Fields of the query that it reads but upstreams must not get, even where it is skipped.
+    std::vector<std::string> withheld_query_fields;
+    // The gateway answers 403 by these ahead of its request hook, and `explain` judges by them.
+    AccessRules access;
   };
 
   virtual ~PluginOptions();

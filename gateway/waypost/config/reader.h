@@ -18,6 +18,7 @@
 #include "waypost/config/diagnostics.h"
 #include "waypost/config/plugin_type.h"
 #include "waypost/config/values.h"
+#include "waypost/routing/claims.h"
 #include "waypost/routing/pattern.h"
 #include "waypost/routing/template.h"
 
@@ -56,6 +57,8 @@ class Value {
   bool is_false() const;
   // Whether it is one `${env.*}` or `${file.*}` alone, which may fill a number or a boolean.
   bool is_variable() const;
+  // Whether it is a string with one of those anywhere in it.
+  bool has_variable() const;
   // Whether it holds, at any depth, a missing variable that the load can do without. Getters see a
   // stand-in for that, and errors about the string that has it are dropped.
   bool is_unknown() const { return !unknowns().empty(); }
@@ -73,6 +76,8 @@ class Value {
   std::optional<int64_t> integer(int64_t min, int64_t max) const;
   // From 0 to 1.
   std::optional<double> fraction() const;
+  // From 0 to 100.
+  std::optional<double> percentage() const;
   // Zero or more.
   std::optional<Duration> duration() const;
   // More than zero, or kForever for `false`.
@@ -122,6 +127,10 @@ class Value {
   // Any value, as JSON in the file's key order, for Escaping::kJson. Its strings are templates.
   std::optional<routing::Template> json_template() const;
 
+  // A table of any values, whose strings have no variables of a request.
+  routing::Claims claims() const;
+  // Tests of header fields by name, as in a route's `headers`.
+  std::vector<routing::FieldCondition> header_tests() const;
   std::optional<std::string> header_name() const;
   // The same, but for those that codecs write themselves, such as Content-Length.
   std::optional<std::string> writable_header_name() const;
@@ -137,7 +146,9 @@ class Value {
 
   // For plugins only: the [upstream.NAME] that this string names.
   std::optional<Remote> upstream() const;
-  // The same for a server of the plugin's own, whose `address` it has taken from this value.
+  // For plugins only: a table of conditions as in `if`, or a list of them.
+  std::vector<Selector> selectors() const;
+  // As upstream(), for a server of the plugin's own, whose `address` it has taken from this value.
   // `address` is written as in an upstream's `servers`, and `tls` as its `tls`.
   std::optional<Remote> server(std::string_view address, const Value& tls) const;
 
@@ -198,6 +209,7 @@ class Value {
   // The same for what a parser has made of this string, such as a host in lower case.
   void keep_written_form(std::string_view parsed) const;
   void wrong_type(std::string_view expected) const;
+  std::optional<double> number(int max, std::string_view advice) const;
   // Null unless the value is there, and belongs to a plugin.
   Meaning* meaning() const;
   void note(std::string_view content) const;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -24,6 +26,7 @@
 #include "waypost/http/limits.h"
 #include "waypost/net/address.h"
 #include "waypost/net/tls/certificate.h"
+#include "waypost/routing/claims.h"
 #include "waypost/routing/router.h"
 #include "waypost/routing/rule.h"
 #include "waypost/routing/template.h"
@@ -37,6 +40,7 @@
 // thing's keys (see keys.h), which also take their defaults from the members here.
 namespace waypost::config {
 
+class GroupErrors;
 class PathMask;
 
 // Each is kForever where it is turned off.
@@ -98,6 +102,8 @@ struct UpstreamServer {
   uint32_t weight = 1;
   // Used only while no other server is healthy.
   bool backup = false;
+  // It gets no new requests.
+  bool drain = false;
   // Nothing if it was written with no scheme. The upstream's `tls` then decides, and fills this in.
   std::optional<bool> uses_tls;
 };
@@ -111,6 +117,8 @@ struct Retry {
   unsigned attempts = 2;
   std::vector<int> statuses;
   unsigned budget_percent = 20;
+
+  bool operator==(const Retry&) const = default;
 };
 
 struct HealthCheck {
@@ -122,6 +130,8 @@ struct HealthCheck {
   Duration timeout = std::chrono::seconds(2);
   unsigned fall = 2;
   unsigned rise = 2;
+  // Empty: any below 400.
+  std::vector<int> statuses;
 
   bool operator==(const HealthCheck&) const = default;
 };
@@ -160,9 +170,9 @@ struct PluginSettings {
   // What that type's PluginType::read gave.
   std::shared_ptr<const PluginOptions> options;
   PluginOptions::Traits traits;
-  // `if` and `unless`. Each list holds if any of its rules does.
-  std::vector<routing::Rule> only_if;
-  std::vector<routing::Rule> unless;
+  // `if` and `unless`. Each list holds if any of its members does.
+  std::vector<Selector> only_if;
+  std::vector<Selector> unless;
   // Those that it names, and the servers of its own.
   std::vector<std::shared_ptr<const UpstreamSettings>> upstreams;
   uint64_t fingerprint = 0;
@@ -173,6 +183,15 @@ struct PluginSettings {
 
   bool is_guard() const { return traits.guards || traits.may_refuse; }
   bool is_conditional() const { return !only_if.empty() || !unless.empty(); }
+  // Those of `if`, `unless`, `allow` and `deny`.
+  std::array<const std::vector<Selector>*, 4> selectors() const {
+    return {&only_if, &unless, &traits.access.allow, &traits.access.deny};
+  }
+  template <typename Test>
+  bool has_selector(Test test) const {
+    return std::ranges::any_of(selectors(),
+                               [&](const auto* list) { return std::ranges::any_of(*list, test); });
+  }
 };
 
 using PluginList = std::vector<std::shared_ptr<const PluginSettings>>;
@@ -186,9 +205,31 @@ struct Lifecycle {
   std::string migration;
 };
 
+// Which of a route's requests the access log gets.
+enum class RouteLog : uint8_t { kAll, kErrors, kNone };
+
+// A route with a list of patterns has one of these for each, alike but for the pattern.
 struct RouteSettings {
+  std::span<const routing::Pattern> patterns() const {
+    return listed_patterns ? std::span(*listed_patterns) : std::span(&rule.pattern, 1);
+  }
+  bool is_same_route(const RouteSettings& other) const {
+    return this == &other || (listed_patterns && listed_patterns == other.listed_patterns);
+  }
+  // Those that run whichever branch a request takes.
+  std::span<const PluginList::value_type> common_plugins() const {
+    return std::span(plugins).first(plugins.size() - plugin_branches.size());
+  }
+
   std::string name;
   routing::Rule rule;
+  // Null if it has only the one.
+  std::shared_ptr<const std::vector<routing::Pattern>> listed_patterns;
+  // Whether its pattern is not the route's first, so that whatever counts routes passes it over.
+  bool is_alias = false;
+  // Whether any of its plugins has Traits::withheld_query_fields.
+  bool withholds_query_fields = false;
+  RouteLog log = RouteLog::kAll;
   // The pattern with its variables in place of their values. Empty if it has none.
   std::string masked_pattern;
   Position position;
@@ -196,8 +237,12 @@ struct RouteSettings {
   std::shared_ptr<const Action> action;
   // The route's own, or else that of [limits].
   uint64_t max_body = kUnlimited;
-  // Those of [server], the group's, then the route's own; each once.
+  // Those of [server], the group's, then the route's own, each once; then those of each branch.
   PluginList plugins;
+  // For each of those last ones, the branch whose requests it sees.
+  std::vector<size_t> plugin_branches;
+  // Its own over its group's, or null.
+  std::shared_ptr<const ErrorPages> errors;
   // It is meant to lack the guards of the routes around it. Only warnings care.
   bool is_public = false;
   // Null if it has none.
@@ -207,6 +252,12 @@ struct RouteSettings {
   // Both are for the variables that this route and its group use.
   WrittenForms written;
   Redactor redactor;
+};
+
+struct RequestIdSettings {
+  // Whether a client's own is kept, and whether answers carry it.
+  bool trust = true;
+  bool respond = false;
 };
 
 struct ServerSettings {
@@ -219,6 +270,7 @@ struct ServerSettings {
   // For transfers that still move in a process that has been replaced. May be kForever.
   Duration upgrade_timeout = std::chrono::hours(1);
   bool watch = true;
+  RequestIdSettings request_id;
   // Already at the front of each route's list.
   PluginList plugins;
 };
@@ -289,7 +341,7 @@ struct Expectation {
   using Content = std::variant<std::monostate, int, std::string, Params, std::vector<std::string>,
                                std::vector<ExpectedRejection>>;
 
-  // route, status, version, params, upstream, forward, plugins or rejected.
+  // route, status, version, params, upstream, forward, location, plugins or rejected.
   std::string field;
   Content content;
   Position position;
@@ -307,6 +359,9 @@ struct RouteTest {
   std::string listener;
   // Nothing: sunsets are ignored.
   std::optional<WallTime> at;
+  // What the plugins that identify a caller would find.
+  std::string consumer;
+  routing::Claims claims;
   // At least one.
   std::vector<Expectation> expect;
   // For the variables that this test uses.
@@ -332,6 +387,10 @@ struct Settings {
   std::string redact(std::string_view text) const { return redactor.redact(text); }
   // Of `routes`, in their order.
   std::vector<const routing::Rule*> rules() const;
+  // As they are written, so that one with several patterns counts once.
+  size_t route_count() const {
+    return static_cast<size_t>(std::ranges::count(routes, false, &RouteSettings::is_alias));
+  }
 
   ServerSettings server;
   // At least one. This and the other lists are in file order.
@@ -350,8 +409,10 @@ struct Settings {
   // Match::rule is an index into `routes`. Its options() hold [routing] and [versioning].
   routing::Router router{std::span<const routing::Rule* const>()};
   Guards guards;
-  // By the status that the gateway would give. They use no `${param.*}`.
-  std::map<int, Respond> errors;
+  // They use no `${param.*}`.
+  ErrorPages errors;
+  // Null if no group has any.
+  std::shared_ptr<const GroupErrors> group_errors;
   std::vector<RouteTest> tests;
   // The table, every file that it names, and each glob pattern of `include`.
   std::vector<std::string> files;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,5 +32,8 @@ struct Respond {
   std::string content_type;
   std::vector<HeaderTemplate> headers;
 };
+
+// By the status that the gateway would give.
+using ErrorPages = std::map<int, Respond>;
 
 }  // namespace waypost::config

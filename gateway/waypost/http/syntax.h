@@ -69,6 +69,9 @@ void add_to_list(Headers& headers, FieldId id, std::string_view member, Arena& a
 std::string_view joined_list(const Headers& headers, FieldId id, Arena& arena,
                              std::string_view separator = ", ");
 
+// How much the request's Accept-Encoding wants this content coding, from 0 to 1000.
+int coding_weight(std::string_view coding, const Headers& request);
+
 // The host of `host[:port]`, as written (an IPv6 literal keeps its brackets), or nothing if the
 // authority is malformed. An empty authority has an empty host.
 std::optional<std::string_view> host_of_authority(std::string_view authority);

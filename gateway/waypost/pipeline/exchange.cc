@@ -133,7 +133,7 @@ void Exchange::fail(const http::Failure& failure) {
   request_body_.stop();
   const answers::Problem problem = problem_for(failure);
   report_.note_refusal(problem.status);
-  describe_refusal(problem, policy().error_pages, request_, answer_);
+  describe_refusal(problem, policy().pages(), request_, answer_);
   if (request_.is_grpc) restate_for_reset(failure, arena(), answer_.head.headers);
   send_answer(true);
 }

@@ -45,7 +45,11 @@ void Exchange::collect_request_body() {
 }
 
 void Exchange::act() {
-  const Outcome outcome = settle(request_, answer_);
+  Outcome outcome = settle(request_, answer_);
+  if (const auto* first = std::get_if<Delegated>(&outcome);
+      first != nullptr && first->otherwise != nullptr &&
+      !first->responder(responders_).find_answer())
+    outcome = leave_to(*first->otherwise, request_, answer_);
   if (const auto* failure = std::get_if<http::Failure>(&outcome)) return fail(*failure);
   if (const auto* problem = std::get_if<answers::Problem>(&outcome)) return on_refusal(*problem);
   const auto* delegated = std::get_if<Delegated>(&outcome);

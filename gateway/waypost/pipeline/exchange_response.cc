@@ -23,7 +23,7 @@ bool is_event_stream(const http::ResponseHead& head) {
 
 void Exchange::on_refusal(const answers::Problem& problem) {
   report_.note_refusal(problem.status);
-  describe_refusal(problem, policy().error_pages, request_, answer_);
+  describe_refusal(problem, policy().pages(), request_, answer_);
   send_answer(offer_.is_urgent);
 }
 
@@ -66,12 +66,14 @@ void Exchange::on_response(http::ResponseHead& head) {
 void Exchange::filter_response(http::ResponseHead& head, bool is_urgent) {
   response_state_.move_to(ResponseState::kFiltering);
   add_version_fields(request_.plan, policy().routing.version_header, arena(), head.headers);
+  if (policy().responds_with_id)
+    head.headers.set(http::FieldId::kXRequestId, request_.origin.request_id);
   chain_.add_response_fields(head.headers);
   offer_ = {.status = head.status, .has_body = head.has_body, .is_urgent = is_urgent};
   if (head.upgrades) offer_.kind = Kind::kTunnel;
   if (is_event_stream(head)) offer_.kind = Kind::kEventStream;
   if (chain_.is_idle()) return send_head(head);
-  follow(chain_.on_response(head, !is_urgent));
+  follow(chain_.on_response(head, !is_urgent, responder_ != nullptr && responder_->is_proxy()));
 }
 
 void Exchange::collect_response_body() {

@@ -47,6 +47,15 @@ bool Report::is_wanted() const {
   return dispatcher_.access_log().enabled() || facts_.trace.is_sampled();
 }
 
+bool Report::is_logged() const {
+  const config::RouteSettings* route = request_.route->settings.get();
+  if (route == nullptr || route->log == config::RouteLog::kAll) return true;
+  // A gRPC call fails with a 200, and an error page may have one too.
+  return route->log == config::RouteLog::kErrors &&
+         (facts_.failure || status() >= 400 || facts_.refusal >= 400 ||
+          facts_.grpc_status.value_or(0) != 0);
+}
+
 unsigned Report::status() const {
   const bool was_left =
       facts_.status == 0 || (facts_.is_event_stream && facts_.failure == http::Cause::kClientGone);
@@ -67,7 +76,7 @@ void Report::file(const Responder* responder, telemetry::RouteStats::Bytes bytes
   record.bytes_in = bytes.in;
   record.bytes_out = bytes.out;
   record.duration = now - facts_.started_at;
-  dispatcher_.access_log().write(dispatcher_.worker().id, record);
+  if (is_logged()) dispatcher_.access_log().write(dispatcher_.worker().id, record);
   if (facts_.trace.is_sampled()) dispatcher_.spans().add(facts_.trace, record);
 }
 

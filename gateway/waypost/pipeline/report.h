@@ -60,6 +60,7 @@ class Report {
   };
 
   bool is_wanted() const;
+  bool is_logged() const;
   unsigned status() const;
   void count(Duration duration, telemetry::RouteStats::Bytes bytes) const;
   void describe_request(telemetry::AccessRecord& record) const;

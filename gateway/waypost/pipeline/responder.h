@@ -59,6 +59,8 @@ class Responder : public http::Stream, Pinned {
 
   virtual ~Responder() = default;
 
+  // For Delegated::otherwise. If it is true, start() follows at once.
+  virtual bool find_answer() { return true; }
   virtual void start(ResponseSink& sink) = 0;
 
   // For one that takes the request's body.
@@ -66,6 +68,8 @@ class Responder : public http::Stream, Pinned {
   void send_end(const http::Headers& /*trailers*/) override {}
   bool is_congested() const override { return false; }
   Instant last_progress() override { return {}; }
+  // Whether its answer is another server's.
+  virtual bool is_proxy() const { return false; }
   // Whether the rest of the request is worth sending though the answer has ended.
   virtual bool needs_whole_request() const { return false; }
 

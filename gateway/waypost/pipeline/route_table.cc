@@ -54,13 +54,15 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
     }
   }
 
-  const auto policy =
-      std::make_shared<const Policy>(Policy{.routing = settings_->router.options(),
-                                            .exact_paths = settings_->guards.exact_paths,
-                                            .idle_timeout = settings_->limits.http.idle_timeout,
-                                            .inspected_body = settings_->limits.inspected_body,
-                                            .error_pages = settings_->errors,
-                                            .path_mask = settings_->path_mask});
+  const auto policy = std::make_shared<const Policy>(
+      Policy{.routing = settings_->router.options(),
+             .exact_paths = settings_->guards.exact_paths,
+             .idle_timeout = settings_->limits.http.idle_timeout,
+             .inspected_body = settings_->limits.inspected_body,
+             .responds_with_id = settings_->server.request_id.respond,
+             .error_pages = settings_->errors,
+             .group_errors = settings_->group_errors,
+             .path_mask = settings_->path_mask});
   unmatched_ = {.policy = policy,
                 .stats = state.metrics.unmatched(),
                 .plugins = chain_of(settings_->server.plugins)};

@@ -21,9 +21,13 @@ struct Policy {
   bool exact_paths = false;
   Duration idle_timeout{};
   uint64_t inspected_body = 0;
-  ErrorPages error_pages;
-  // May be null.
+  bool responds_with_id = false;
+  config::ErrorPages error_pages;
+  // Each may be null.
+  std::shared_ptr<const config::GroupErrors> group_errors;
   std::shared_ptr<const config::PathMask> path_mask;
+
+  SharedErrorPages pages() const { return {error_pages, group_errors.get()}; }
 };
 
 using Clusters = std::vector<std::shared_ptr<upstream::Cluster>>;

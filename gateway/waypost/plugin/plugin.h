@@ -17,6 +17,7 @@
 #include "waypost/net/address.h"
 #include "waypost/plugin/body.h"
 #include "waypost/plugin/services.h"
+#include "waypost/routing/claims.h"
 #include "waypost/routing/template.h"
 
 // All that a plugin needs. A plugin type is a config::PluginType whose `read` returns a Factory.
@@ -54,15 +55,19 @@ class Context {
   virtual bool is_preflight() const = 0;
   // Whether the table says that backends tell letter cases and last slashes apart.
   virtual bool has_exact_paths() const = 0;
+  // Whether the answer in hand has come from an upstream.
+  virtual bool is_proxied_answer() const = 0;
   // This plugin's own, for this request. It is destroyed when the request is over.
   virtual std::any& state() = 0;
 
   // Nothing if a value from the request cannot safely stand there.
   std::optional<std::string_view> expand(const routing::Template& text, routing::Escaping escaping);
 
-  // For `${consumer}` and `${claim.NAME}`, and the former for the access log.
+  // For `${consumer}`, `${claim.NAME}` and the conditions of later plugins, and the first for the
+  // access log. A claim hides any earlier one of its name.
   virtual void set_consumer(std::string_view name) = 0;
-  virtual void set_claim(std::string_view name, std::string_view value) = 0;
+  void set_claim(std::string_view name, std::string_view value);
+  virtual void add_claims(std::shared_ptr<const routing::Claims> claims) = 0;
   // Adds a field to the final answer, whoever makes it. Throws if HTTP does not allow the field.
   virtual void add_response_field(std::string_view name, std::string_view value) = 0;
 

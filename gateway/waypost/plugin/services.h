@@ -6,9 +6,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "waypost/base/result.h"
 #include "waypost/base/time.h"
 #include "waypost/config/plugin_type.h"
 #include "waypost/http/headers.h"
@@ -108,6 +110,10 @@ class Services {
                                       std::function<void(const Reply&)> on_reply) = 0;
   [[nodiscard]] virtual std::shared_ptr<Connection> connect(const config::Remote& remote,
                                                             Connection::Events events) = 0;
+
+  // For a remote from Value::server() whose address the plugin finds out as it runs: from now on,
+  // and on every worker, it is at this `http://` or `https://` origin.
+  virtual std::optional<Error> move(const config::Remote& remote, std::string_view origin) = 0;
 
   // Each takes a lock, so ask once and keep the result, which outlives the Plugin. They throw for a
   // bad name, and past a thousand series.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "waypost/base/text.h"
 #include "waypost/routing/query.h"
+#include "waypost/routing/text/folding.h"
 #include "waypost/routing/trie/segment_match.h"
 
 namespace waypost::routing {
@@ -53,19 +55,42 @@ bool query_holds(const FieldCondition& condition, std::string_view query, Repeat
   return test.holds(repeated);
 }
 
-}  // namespace
-
-bool pattern_matches(const Pattern& pattern, const RequestPath& path, Leniency leniency) {
+bool segments_match(const Pattern& pattern, const RequestPath& path, Leniency leniency) {
   const std::span<const Segment> segments = counted_segments(pattern, leniency);
   const size_t count = counted_segments(path, leniency);
   for (size_t i = 0; i < segments.size(); ++i) {
     const Segment& segment = segments[i];
-    if (segment.kind == SegmentKind::kWildcard) return i < count || leniency.ignores_last_slash;
+    if (segment.kind == SegmentKind::kWildcard) return wildcard_matches(segment, path, i, leniency);
     // `/:id?` without its parameter is `/`.
     if (segment.optional && (i == count || path.decoded().size() == 1)) return true;
     if (i == count || !segment_matches(segment, path.segment(i), leniency.folding)) return false;
   }
   return segments.size() == count || pattern.kind() == PatternKind::kPrefix;
+}
+
+bool regex_matches(const Constraint& regex, std::string_view text, Folding folding) {
+  if (folding == Folding::kNone) return regex.matches(text);
+  return regex.matches_in_any_case(text) ||
+         (!is_ascii(text) && regex.matches_in_any_case(folded(text, folding)));
+}
+
+}  // namespace
+
+bool pattern_matches(const Pattern& pattern, const RequestPath& path, Leniency leniency) {
+  return segments_match(pattern, path, leniency) && regexes_match(pattern, path, leniency);
+}
+
+bool regexes_match(const Pattern& pattern, const RequestPath& path, Leniency leniency) {
+  return std::ranges::all_of(pattern.regexes(), [&](const PathRegex& regex) {
+    const std::string_view text = path.decoded();
+    if (regex_matches(regex.constraint(), text, leniency.folding)) return true;
+    if (!leniency.ignores_last_slash || text == "/") return false;
+    // A warm request allocates nothing.
+    thread_local std::string other;
+    other = text;
+    text.ends_with('/') ? other.pop_back() : other.push_back('/');
+    return regex_matches(regex.constraint(), other, leniency.folding);
+  });
 }
 
 std::span<const Segment> counted_segments(const Pattern& pattern, Leniency leniency) {

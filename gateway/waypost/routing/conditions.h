@@ -42,6 +42,8 @@ inline size_t counted_segments(const RequestPath& path, Leniency leniency) {
 std::span<const Segment> counted_segments(const Pattern& pattern, Leniency leniency);
 
 bool pattern_matches(const Pattern& pattern, const RequestPath& path, Leniency leniency);
+// Its `path_regex` alone. That holds literal text too, so it follows any folding.
+bool regexes_match(const Pattern& pattern, const RequestPath& path, Leniency leniency);
 
 // All of them.
 bool conditions_hold(const Conditions& conditions, const Request& request, Repeated repeated,
@@ -64,7 +66,11 @@ using Spelling = std::function<std::string_view(std::string_view value)>;
 std::string describe_conditions(const Conditions& conditions,
                                 const Spelling& spell = std::identity());
 
-// default_name(), with each value as `spell` gives it.
-std::string describe_rule(const Rule& rule, const Spelling& spell);
+// Empty if the pattern has no `path_regex`.
+std::string describe_regexes(const Pattern& pattern);
+// default_name(), with each value as `spell` gives it. `others` are the patterns of the route's
+// other rules.
+std::string describe_rule(const Rule& rule, const Spelling& spell,
+                          std::span<const Pattern> others = {});
 
 }  // namespace waypost::routing

@@ -26,6 +26,9 @@ namespace {
 
 constexpr ByteSet kNameBytes([](char c) { return is_alnum(c) || c == '_'; });
 
+constexpr const char* kNoTextBetween =
+    R"(two parameters need text between them; a literal colon is "::")";
+
 SegmentKind kind_of(const Segment& segment) {
   if (segment.captures.empty()) return SegmentKind::kStatic;
   const Capture& first = segment.captures.front();
@@ -50,8 +53,7 @@ std::optional<std::string> literal_fault(std::string_view text) {
       return brace_advice(text);
     case '}':
       return R"(stray "}"; a parameter is written ":name", and a literal brace %7D)";
-    case '*':
-      return R"(a wildcard must be the whole last segment, as in "/files/*rest"; a literal "*" is %2A)";
+
     case '#':
       return R"(a request never has a fragment; a literal "#" is %23)";
     case '\\':
@@ -88,7 +90,7 @@ class Pattern::Parser {
       if (out_.segments.size() == kMaxSegments) {
         return fault("a pattern may have " + std::to_string(kMaxSegments) + " segments at most");
       }
-      if (auto error = rest_.starts_with('*') ? parse_wildcard() : parse_segment()) return error;
+      if (auto error = parse_segment()) return error;
     }
     return std::nullopt;
   }
@@ -109,15 +111,13 @@ class Pattern::Parser {
     if (is_prefix()) return fault("a prefix covers all that is below it; drop the wildcard");
     const size_t start = position();
     take('*');
-    const std::string_view name = rest_.empty() ? "rest" : rest_;
-    if (!kNameBytes.contains_all(name)) {
-      return Error{R"(a wildcard must be the whole last segment, as in "/files/*rest")", start};
-    }
-    if (auto error = add_capture(name, start)) return error;
-    out_.segments.push_back(
-        {.kind = SegmentKind::kWildcard, .captures = std::span(out_.captures).last(1)});
-    rest_ = {};
-    return std::nullopt;
+    const std::string_view name = rest_.substr(0, kNameBytes.span(rest_));
+    if (auto error = add_capture(name.empty() ? "rest" : name, start)) return error;
+    rest_.remove_prefix(name.size());
+    if (rest_.starts_with('('))
+      return fault(R"(a wildcard takes no regular expression; give the route a "path_regex")");
+    if (at_parameter()) return fault(kNoTextBetween);
+    return parse_suffix(out_.captures.back());
   }
 
   std::optional<Error> parse_segment() {
@@ -128,11 +128,18 @@ class Pattern::Parser {
     Segment segment;
     const size_t first_capture = out_.captures.size();
     if (auto error = parse_literal(segment.literal)) return error;
+    const size_t wildcard = position();
+    const bool has_wildcard = rest_.starts_with('*');
+    if (auto error = has_wildcard ? parse_wildcard() : std::nullopt) return error;
     while (at_parameter()) {
       if (auto error = parse_capture()) return error;
     }
     segment.captures = std::span(out_.captures).subspan(first_capture);
-    segment.kind = kind_of(segment);
+    segment.kind = has_wildcard ? SegmentKind::kWildcard : kind_of(segment);
+    if (has_wildcard && !rest_.empty()) {
+      return Error{R"(a wildcard must be in the last segment, as in "/files/*rest", with no "?")",
+                   wildcard};
+    }
     if (rest_.starts_with('?')) {
       if (auto error = parse_optional_mark(segment)) return error;
     }
@@ -171,7 +178,7 @@ class Pattern::Parser {
 
   std::optional<Error> parse_literal(std::string_view& literal) {
     const size_t start = out_.literals.size();
-    while (!rest_.empty() && !is_one_of(rest_.front(), "/?") && !at_parameter()) {
+    while (!rest_.empty() && !is_one_of(rest_.front(), "/?*") && !at_parameter()) {
       if (auto message = literal_fault(rest_)) return fault(std::move(*message));
       if (auto error = count_parenthesis()) return error;
       const std::optional<char> escaped = leading_escape(rest_);
@@ -181,6 +188,14 @@ class Pattern::Parser {
     }
     literal = std::string_view(out_.literals).substr(start);
     return std::nullopt;
+  }
+
+  std::optional<Error> parse_suffix(Capture& capture) {
+    if (auto error = parse_literal(capture.suffix)) return error;
+    if (!rest_.starts_with('*')) return std::nullopt;
+    return fault(
+        R"(a pattern has one wildcard at most, with no parameter before it in its segment; )"
+        R"(a literal "*" is %2A)");
   }
 
   // Literal parentheses are allowed in pairs, as in `/Products(:id)`.
@@ -205,9 +220,9 @@ class Pattern::Parser {
     if (rest_.starts_with('(')) {
       if (auto error = parse_constraint(capture)) return error;
     } else if (at_parameter()) {
-      return fault(R"(two parameters need text between them; a literal colon is "::")");
+      return fault(kNoTextBetween);
     }
-    return parse_literal(capture.suffix);
+    return parse_suffix(capture);
   }
 
   std::optional<Error> add_capture(std::string_view name, size_t start) {
@@ -261,13 +276,38 @@ Result<Pattern> Pattern::parse(std::string_view text, PatternKind kind) {
   return Pattern(std::move(storage));
 }
 
+Result<Pattern> Pattern::narrowed_by(std::vector<PathRegex> regexes) const {
+  Pattern narrowed(storage_);
+  if (regexes.empty()) return narrowed;
+  std::ranges::sort(regexes, {}, &PathRegex::text);
+  regexes.erase(std::ranges::unique(regexes, {}, &PathRegex::text).begin(), regexes.end());
+  narrowed.regexes_ = std::make_shared<const std::vector<PathRegex>>(std::move(regexes));
+  std::vector<std::string_view> names = narrowed.parameter_names();
+  std::ranges::sort(names);
+  const auto repeat = std::ranges::adjacent_find(names);
+  if (repeat == names.end()) return narrowed;
+  return Error{"parameter \"" + std::string(*repeat) + "\" is repeated; give each its own name"};
+}
+
 std::string_view Pattern::text() const { return storage_->text; }
 PatternKind Pattern::kind() const { return storage_->kind; }
 std::span<const Segment> Pattern::segments() const { return storage_->segments; }
 std::span<const Capture> Pattern::parameters() const { return storage_->captures; }
 
+std::vector<std::string_view> Pattern::parameter_names() const {
+  std::vector<std::string_view> names;
+  for (const Capture& capture : parameters()) names.push_back(capture.name);
+  for (const PathRegex& regex : regexes()) {
+    for (const PathRegex::Group& group : regex.groups()) names.emplace_back(group.name);
+  }
+  return names;
+}
+
 bool Pattern::has_parameter(std::string_view name) const {
-  return std::ranges::find(storage_->captures, name, &Capture::name) != storage_->captures.end();
+  return std::ranges::count(parameters(), name, &Capture::name) > 0 ||
+         std::ranges::any_of(regexes(), [name](const PathRegex& regex) {
+           return std::ranges::count(regex.groups(), name, &PathRegex::Group::name) > 0;
+         });
 }
 
 }  // namespace waypost::routing

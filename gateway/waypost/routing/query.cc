@@ -14,6 +14,18 @@ std::optional<std::string_view> take_query_value(std::string_view& query, std::s
   return std::nullopt;
 }
 
+std::string_view without_query_field(std::string_view query, std::string_view name, Arena& arena) {
+  if (!find_query_value(query, name, arena)) return query;
+  ArenaText kept(arena, query.size());
+  while (!query.empty()) {
+    const std::string_view field = take_until(query, '&');
+    if (form_text_equals(field.substr(0, field.find('=')), name)) continue;
+    if (!kept.view().empty()) kept.push_back('&');
+    kept.append(field);
+  }
+  return kept.view();
+}
+
 std::optional<std::string_view> find_cookie(const http::Headers& headers, std::string_view name) {
   for (const http::Field& field : headers) {
     if (field.id != http::FieldId::kCookie) continue;

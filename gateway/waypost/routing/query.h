@@ -19,6 +19,9 @@ inline std::optional<std::string_view> find_query_value(std::string_view query,
   return take_query_value(query, name, arena);
 }
 
+// The query less every field called `name`. The others stay as they are written.
+std::string_view without_query_field(std::string_view query, std::string_view name, Arena& arena);
+
 // The first cookie of that name in any Cookie field, without surrounding quotes.
 std::optional<std::string_view> find_cookie(const http::Headers& headers, std::string_view name);
 

@@ -31,7 +31,12 @@ bool are_spelt_alike(const Pattern& a, const Pattern& b, const RequestPath& path
   const auto are_alike = [&leniency](const Segment& x, const Segment& y) {
     return are_spelt_alike(x, y, leniency.folding);
   };
-  return a.kind() == b.kind() && std::ranges::equal(used_segments(a), used_segments(b), are_alike);
+  const auto have_one_text = [&leniency](const PathRegex& x, const PathRegex& y) {
+    return equals_folded(x.text(), y.text(), leniency.folding);
+  };
+  return a.kind() == b.kind() &&
+         std::ranges::equal(used_segments(a), used_segments(b), are_alike) &&
+         std::ranges::equal(a.regexes(), b.regexes(), have_one_text);
 }
 
 size_t count_separators(std::string_view text) {

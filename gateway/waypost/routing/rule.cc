@@ -137,13 +137,26 @@ std::string describe_conditions(const Conditions& conditions, const Spelling& sp
          describe_list(" query=", describe_fields(conditions.query, spell));
 }
 
-std::string describe_rule(const Rule& rule, const Spelling& spell) {
+std::string describe_regexes(const Pattern& pattern) {
+  std::string text;
+  for (const PathRegex& regex : pattern.regexes()) text += " path_regex=(" + regex.text() + ')';
+  return text;
+}
+
+std::string describe_rule(const Rule& rule, const Spelling& spell,
+                          std::span<const Pattern> others) {
   std::string name = join_as_set(spelt(rule.conditions.methods, spell), ',');
   if (!name.empty()) name += ' ';
-  const std::string_view pattern = rule.pattern.text();
-  name += spell(pattern);
-  if (rule.pattern.kind() == PatternKind::kPrefix) name += pattern.ends_with('/') ? "**" : "/**";
-  return name + describe_conditions(rule.conditions, spell);
+  std::vector<std::string> patterns;
+  const auto add = [&](const Pattern& pattern) {
+    std::string& text = patterns.emplace_back(spell(pattern.text()));
+    if (pattern.kind() == PatternKind::kPrefix)
+      text += pattern.text().ends_with('/') ? "**" : "/**";
+  };
+  add(rule.pattern);
+  std::ranges::for_each(others, add);
+  return name + join_as_set(std::move(patterns), ' ') + describe_regexes(rule.pattern) +
+         describe_conditions(rule.conditions, spell);
 }
 
 std::string default_name(const Rule& rule) { return describe_rule(rule, std::identity()); }

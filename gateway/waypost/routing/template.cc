@@ -8,6 +8,7 @@
 #include "waypost/base/hash.h"
 #include "waypost/base/text.h"
 #include "waypost/http/syntax.h"
+#include "waypost/routing/claims.h"
 #include "waypost/routing/query.h"
 #include "waypost/routing/text/url_writer.h"
 
@@ -25,6 +26,8 @@ enum class Template::Source : uint8_t {
   kHost,
   kPath,
   kUri,
+  kRest,
+  kWholeQuery,
   kVersion,
   kClientIp,
   kRequestId,
@@ -41,7 +44,7 @@ struct KnownVariable {
   Source source;
 };
 
-constexpr std::array<KnownVariable, 17> kKnownVariables = {{
+constexpr std::array<KnownVariable, 19> kKnownVariables = {{
     {"param.", Source::kParameter},
     {"query.", Source::kQuery},
     {"header.", Source::kHeader},
@@ -55,6 +58,8 @@ constexpr std::array<KnownVariable, 17> kKnownVariables = {{
     {"host", Source::kHost},
     {"path", Source::kPath},
     {"uri", Source::kUri},
+    {"rest", Source::kRest},
+    {"query", Source::kWholeQuery},
     {"version", Source::kVersion},
     {"client_ip", Source::kClientIp},
     {"request_id", Source::kRequestId},
@@ -127,8 +132,10 @@ std::string_view variable_value(Source source, std::string_view name, const Vari
       return headers == nullptr ? "" : headers->find(name).value_or("");
     case Source::kCookie:
       return headers == nullptr ? "" : find_cookie(*headers, name).value_or("");
-    case Source::kClaim:
-      return identity == nullptr ? "" : identity->claim(name);
+    case Source::kClaim: {
+      const Claim* claim = identity == nullptr ? nullptr : identity->claim(name);
+      return claim == nullptr ? std::string_view() : claim->text;
+    }
     case Source::kClientCert:
       return identity == nullptr ? "" : identity->client_cert(name);
     case Source::kMethod:
@@ -142,6 +149,10 @@ std::string_view variable_value(Source source, std::string_view name, const Vari
     case Source::kUri:
       return request.query.empty() ? request.path.forward()
                                    : arena.join({request.path.forward(), "?", request.query});
+    case Source::kRest:
+      return variables.rest;
+    case Source::kWholeQuery:
+      return request.query;
     case Source::kVersion:
       return variables.version;
     case Source::kClientIp:
@@ -154,8 +165,13 @@ std::string_view variable_value(Source source, std::string_view name, const Vari
   return {};
 }
 
+bool is_from_path(Source source) {
+  return source == Source::kPath || source == Source::kUri || source == Source::kRest;
+}
+
 UrlValue url_value_of(Source source) {
-  if (source == Source::kPath || source == Source::kUri) return UrlValue::kTarget;
+  if (is_from_path(source)) return UrlValue::kTarget;
+  if (source == Source::kWholeQuery) return UrlValue::kQuery;
   if (source == Source::kParameter) return UrlValue::kParameter;
   return source == Source::kHost ? UrlValue::kHost : UrlValue::kText;
 }
@@ -332,14 +348,19 @@ bool Template::uses_consumer() const {
 }
 
 bool Template::uses_path() const {
-  return std::ranges::any_of(slots_, [](const Slot& slot) {
-    return slot.source == Source::kPath || slot.source == Source::kUri;
-  });
+  return std::ranges::any_of(slots_, [](const Slot& slot) { return is_from_path(slot.source); });
+}
+
+bool Template::uses_rest() const {
+  return std::ranges::count(slots_, Source::kRest, &Slot::source) > 0;
 }
 
 bool Template::brings_query() const {
-  const auto uri = std::ranges::find(slots_, Source::kUri, &Slot::source);
-  return uri != slots_.end() && uri->position <= literals_.find('?');
+  return std::ranges::any_of(slots_, [this](const Slot& slot) {
+    const std::string_view before = std::string_view(literals_).substr(0, slot.position);
+    if (slot.source == Source::kWholeQuery) return is_at_query_field(before);
+    return slot.source == Source::kUri && before.find('?') == std::string_view::npos;
+  });
 }
 
 std::optional<std::string_view> Template::expand(const Variables& variables, Escaping escaping,

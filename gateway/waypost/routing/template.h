@@ -36,10 +36,12 @@ Escaping escaping_for_content_type(std::string_view content_type);
 // The escaping for the value of a header field of this name.
 Escaping escaping_for_field(std::string_view name);
 
-// Gives the values that plugins and TLS know. An absent value is empty.
+struct Claim;
+
+// Gives the values that plugins and TLS know. An absent value is null or empty.
 class Identity {
  public:
-  virtual std::string_view claim(std::string_view name) const = 0;
+  virtual const Claim* claim(std::string_view name) const = 0;
   // `field` is "subject", "san" or "fingerprint".
   virtual std::string_view client_cert(std::string_view field) const = 0;
 
@@ -52,6 +54,8 @@ struct Variables {
   // Never null.
   const Request* request = nullptr;
   std::span<const Parameter> parameters;
+  // Match::rest.
+  std::string_view rest;
   std::string_view scheme;
   std::string_view version;
   std::string_view client_ip;
@@ -84,9 +88,10 @@ class Template {
   std::vector<std::string_view> parameter_names() const;
   // Whether it has `${consumer}` or a `${claim.x}`.
   bool uses_consumer() const;
-  // Whether it has `${path}` or `${uri}`.
+  // Whether it has `${path}`, `${uri}` or `${rest}`; and the last of those.
   bool uses_path() const;
-  // Whether, as a URL, its query begins with the request's: a `${uri}` stands before any `?`.
+  bool uses_rest() const;
+  // Whether, as a URL, it has the request's query among its own fields.
   bool brings_query() const;
   // The same for templates that always give the same text.
   uint64_t digest() const;

@@ -97,7 +97,7 @@ Gateway::Gateway(size_t workers, Listeners inherited)
 std::optional<Error> Gateway::start(const TableSource& source,
                                     std::shared_ptr<const config::Settings> settings,
                                     net::FileWatcher::SystemTime read_at) {
-  const size_t routes = settings->routes.size();
+  const size_t routes = settings->route_count();
   const Listeners inherited = listeners_;
   discovery_.restore_state(environment_value(kUpstreamStateVariable.data()));
   handover_.restore(*settings);
@@ -135,7 +135,7 @@ std::optional<Error> Gateway::install(const Reloader::TablePointer& table,
   discovery_.follow(table->clusters(), settings.name_servers);
   workers_.publish(table, listeners_.traffic, [this, &settings, on_live = std::move(on_live)] {
     admin_.configure(listeners_.admin_sockets(), settings.admin);
-    metrics_.set_table(settings.routes.size(), fmt::format("{:016x}", settings.hash));
+    metrics_.set_table(settings.route_count(), fmt::format("{:016x}", settings.hash));
     publish_expiry_times();
     on_live();
   });

@@ -46,23 +46,24 @@ bool reports_loop(const http::ResponseHead& head) {
 Call::Call(WorkerContext& worker, CallHandler& handler)
     : worker_(worker), handler_(handler), timer_(worker.loop, bind<&Call::on_timeout>(this)) {}
 
-void Call::start(Cluster& cluster, const config::Timeouts& timeouts, http::RequestHead& request,
+void Call::start(Cluster& cluster, const CallTerms& terms, http::RequestHead& request,
                  std::optional<uint64_t> hash, Duration patience, Affinity affinity) {
   const NoCallbacks no_callbacks;
   WAYPOST_ASSERT(!is_open());
   cluster_ = &cluster;
-  timeouts_ = &timeouts;
+  timeouts_ = &terms.timeouts;
+  retry_ = &terms.retry;
   request_ = &request;
   hash_ = hash;
   affinity_ = affinity;
   offers_login_ = offers_connection_login(request);
   started_at_ = worker_.loop.now();
-  total_deadline_ = deadline_after(started_at_, std::min(timeouts.total, patience));
+  total_deadline_ = deadline_after(started_at_, std::min(timeouts_->total, patience));
   attempts_ = 0;
   holds_request_ = true;
   request_ended_ = paused_ = met_stale_connection_ = needs_whole_request_ = false;
   awaits_continue_ = request.headers.has(http::FieldId::kExpect);
-  if (!cluster.settings().host.empty()) request.authority = cluster.settings().host;
+  if (!terms.host.empty()) request.authority = terms.host;
   fills_authority_ = request.authority.empty();
   is_admitted_ = cluster.admit(worker_);
   if (!is_admitted_) return enter(Phase::kChoosing);
@@ -85,7 +86,7 @@ void Call::make_first_attempt() {
 // The server may still be at work on it when another is asked, so it must change nothing.
 bool Call::suits_brief_trial() const {
   return (request_->method == http::Method::kGet || request_->method == http::Method::kHead) &&
-         !request_->has_body && !offers_login_ && cluster_->settings().retry.attempts > 1;
+         !request_->has_body && !offers_login_ && retry_->attempts > 1;
 }
 
 void Call::send_request(Reuse reuse) {
@@ -267,8 +268,7 @@ void Call::on_failure(const http::Failure& failure) {
     met_stale_connection_ = true;
     // That says nothing of the server, and costs no attempt. Its other pooled connections are
     // suspect.
-    const bool is_allowed =
-        !failure.may_have_been_processed || cluster_->settings().retry.attempts > 1;
+    const bool is_allowed = !failure.may_have_been_processed || retry_->attempts > 1;
     if (is_allowed && can_repeat(failure.may_have_been_processed)) return retry(target_);
     return notify(handler_).on_call_failed(failure);
   }
@@ -332,7 +332,7 @@ bool Call::is_hasty_timeout(Cause cause) const {
 
 bool Call::is_worth_retrying(const http::ResponseHead& head) const {
   const bool is_bad = (went_to_ejected_ && head.status >= kFirstServerError) ||
-                      std::ranges::count(cluster_->settings().retry.statuses, head.status) > 0;
+                      std::ranges::count(retry_->statuses, head.status) > 0;
   return is_bad && can_repeat(true) && !reports_loop(head);
 }
 
@@ -354,7 +354,7 @@ std::shared_ptr<const Target> Call::pick_for_retry(Failover::FailedAttempt failu
   };
   const auto spend = [this] { return cluster_->spend_retry(worker_); };
   std::shared_ptr<const Target> next =
-      failover_.next(cluster_->settings().retry, target_->member, failure, {pick, spend});
+      failover_.next(*retry_, target_->member, failure, {pick, spend});
   if (!next) return nullptr;
   ++attempts_;
   trial_ = Trial::kNone;

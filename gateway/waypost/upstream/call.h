@@ -38,17 +38,29 @@ class CallHandler {
   ~CallHandler() = default;
 };
 
+// What a route may set otherwise than its upstream does.
+struct CallTerms {
+  const config::Timeouts& timeouts;
+  const config::Retry& retry;
+  // Empty keeps the request's.
+  std::string_view host;
+
+  static CallTerms of(const config::UpstreamSettings& upstream) {
+    return {upstream.timeouts, upstream.retry, upstream.host};
+  }
+};
+
 // One request to an upstream, over as many attempts as it takes: it picks servers, keeps the
 // timeouts, and repeats the request where that is safe. Reusable after close(). Lives on a worker.
 class Call final : http::ResponseHandler, Pinned {
  public:
   Call(WorkerContext& worker, CallHandler& handler);
 
-  // The arguments must last until close(). The request's authority becomes the upstream's `host`;
+  // What the arguments refer to must last until close(). The request's authority becomes `host`;
   // an empty one is filled in for each server. `hash` is that of `hash_on`, and `patience` the
   // client's own limit on the whole call. Without an `affinity`, a connection that the request logs
   // in closes after it.
-  void start(Cluster& cluster, const config::Timeouts& timeouts, http::RequestHead& request,
+  void start(Cluster& cluster, const CallTerms& terms, http::RequestHead& request,
              std::optional<uint64_t> hash, Duration patience = kForever, Affinity affinity = {});
   void send_data(std::string_view data);
   size_t pipe_room() const { return stream_ == nullptr ? 0 : stream_->pipe_room(); }
@@ -150,6 +162,7 @@ class Call final : http::ResponseHandler, Pinned {
 
   Cluster* cluster_ = nullptr;
   const config::Timeouts* timeouts_ = nullptr;
+  const config::Retry* retry_ = nullptr;
   http::RequestHead* request_ = nullptr;
   std::shared_ptr<const Target> target_;
   std::optional<uint64_t> hash_;

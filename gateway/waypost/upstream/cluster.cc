@@ -23,7 +23,9 @@ Cluster::Cluster(std::shared_ptr<const config::UpstreamSettings> settings, State
 
 void Cluster::set_members(std::vector<Member> members, bool resolving,
                           OutlierDetector::Handler on_ejection) {
-  detector_->configure(members, settings_->eject, std::move(on_ejection));
+  std::vector<Member> serving = members;
+  std::erase_if(serving, [](const Member& member) { return member.is_draining; });
+  detector_->configure(serving, settings_->eject, std::move(on_ejection));
   const std::lock_guard lock(mutex_);
   // A new generation would start each worker's turns afresh.
   if (members == members_ && resolving == resolving_) return;
@@ -35,6 +37,27 @@ void Cluster::set_members(std::vector<Member> members, bool resolving,
 std::vector<Member> Cluster::members() const {
   const std::lock_guard lock(mutex_);
   return members_;
+}
+
+Cluster::Listing Cluster::listing() const {
+  const std::lock_guard lock(mutex_);
+  return listing_;
+}
+
+void Cluster::move_to(config::UpstreamServer server) {
+  const std::lock_guard lock(mutex_);
+  const config::UpstreamServer& present = listing_->front();
+  if (present.text == server.text && present.uses_tls == server.uses_tls) return;
+  listing_ = std::make_shared<std::vector<config::UpstreamServer>>(1, std::move(server));
+  members_.clear();
+  resolving_ = true;
+  ++generation_;
+  if (on_move_) on_move_();
+}
+
+void Cluster::set_move_handler(std::function<void()> handler) {
+  const std::lock_guard lock(mutex_);
+  on_move_ = std::move(handler);
 }
 
 bool Cluster::admit(WorkerContext& worker) {
@@ -75,9 +98,11 @@ void Cluster::refresh(WorkerContext& worker) {
   const std::lock_guard lock(mutex_);
   view.generation = generation_;
   view.resolving = resolving_;
+  view.has_members = !members_.empty();
   std::vector<std::shared_ptr<const Target>> targets;
   targets.reserve(members_.size());
   for (const Member& member : members_) {
+    if (member.is_draining) continue;
     targets.push_back(std::make_shared<Target>(
         Target{member, &worker.pools.pool_for(member.server->endpoint())}));
   }

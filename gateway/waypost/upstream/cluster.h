@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -32,6 +33,14 @@ class Cluster : Pinned {
                    OutlierDetector::Handler on_ejection);
   std::vector<Member> members() const;
 
+  // The entries of `servers`, or the one that has taken their place.
+  using Listing = std::shared_ptr<const std::vector<config::UpstreamServer>>;
+  Listing listing() const;
+  // From any thread. Requests wait for the new members, as they do for DNS.
+  void move_to(config::UpstreamServer server);
+  // It is called on that thread.
+  void set_move_handler(std::function<void()> handler);
+
   // Counts a new request. False if max_requests has no room; otherwise call release() at its end.
   bool admit(WorkerContext& worker);
   void release();
@@ -44,7 +53,7 @@ class Cluster : Pinned {
   void refresh(WorkerContext& worker);
   // As of that worker's last pick.
   bool is_resolving(WorkerId worker) const { return views_[worker].resolving; }
-  bool has_members(WorkerId worker) const { return !views_[worker].balancer.empty(); }
+  bool has_members(WorkerId worker) const { return views_[worker].has_members; }
 
   const std::shared_ptr<OutlierDetector>& outlier_detector() const { return detector_; }
   // For a status below 500.
@@ -68,6 +77,8 @@ class Cluster : Pinned {
     uint64_t generation = 0;
     Balancer balancer;
     bool resolving = true;
+    // Those that drain count, though the balancer has none of them.
+    bool has_members = false;
   };
 
   std::shared_ptr<const config::UpstreamSettings> settings_;
@@ -79,6 +90,8 @@ class Cluster : Pinned {
   // Workers take the lock only when the generation has moved.
   std::atomic<uint64_t> generation_{0};
   mutable std::mutex mutex_;
+  Listing listing_{settings_, &settings_->servers};
+  std::function<void()> on_move_;
   std::vector<Member> members_;
   bool resolving_ = true;
 };

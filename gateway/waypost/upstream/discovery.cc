@@ -55,10 +55,8 @@ void Discovery::follow(std::vector<std::shared_ptr<Cluster>> clusters,
   // The old sources close only when the new ones are open, so that what they share lives on.
   std::map<const Cluster*, Sources> sources;
   for (const std::shared_ptr<Cluster>& cluster : clusters) {
-    Sources opened;
-    for (const config::UpstreamServer& listed : cluster->settings().servers)
-      opened.push_back(open_source(listed, *cluster));
-    sources.emplace(cluster.get(), std::move(opened));
+    cluster->set_move_handler([this] { loop_.post([this] { follow_moves(); }); });
+    sources.emplace(cluster.get(), open_sources(*cluster));
   }
   sources_ = std::move(sources);
   clusters_.swap(clusters);
@@ -103,6 +101,22 @@ void Discovery::restore_state(std::string_view upstream_state) {
   }
 }
 
+Discovery::Sources Discovery::open_sources(Cluster& cluster) {
+  Sources opened{.listing = cluster.listing()};
+  for (const config::UpstreamServer& listed : *opened.listing)
+    opened.each.push_back(open_source(listed, cluster));
+  return opened;
+}
+
+void Discovery::follow_moves() {
+  for (const std::shared_ptr<Cluster>& cluster : clusters_) {
+    Sources& sources = sources_.at(cluster.get());
+    if (sources.listing == cluster->listing()) continue;
+    sources = open_sources(*cluster);
+    on_source_changed(*cluster);
+  }
+}
+
 std::unique_ptr<ServerSource> Discovery::open_source(const config::UpstreamServer& listed,
                                                      Cluster& cluster) {
   if (const auto* address = std::get_if<net::SocketAddress>(&listed.address))
@@ -128,9 +142,11 @@ void Discovery::update(Cluster& cluster) {
   std::unordered_set<const Server*> found;
   bool resolving = false;
   const Sources& sources = sources_.at(&cluster);
-  for (size_t i = 0; i < sources.size(); ++i) {
-    const config::UpstreamServer& listed = settings.servers[i];
-    const std::optional<std::vector<net::SocketAddress>> addresses = sources[i]->addresses();
+  // follow_moves() is on its way.
+  if (sources.listing != cluster.listing()) return;
+  for (size_t i = 0; i < sources.each.size(); ++i) {
+    const config::UpstreamServer& listed = (*sources.listing)[i];
+    const std::optional<std::vector<net::SocketAddress>> addresses = sources.each[i]->addresses();
     resolving = resolving || !addresses;
     if (!addresses) continue;
     for (const net::SocketAddress& address : *addresses) {
@@ -139,7 +155,7 @@ void Discovery::update(Cluster& cluster) {
       // Two sources may share an address.
       if (!found.insert(server.get()).second) continue;
       members.push_back({std::move(server), address.is_unix() ? "localhost" : listed.text,
-                         listed.weight, listed.backup});
+                         listed.weight, listed.backup, listed.drain});
     }
   }
   cluster.set_members(std::move(members), resolving,

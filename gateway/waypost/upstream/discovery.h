@@ -45,7 +45,14 @@ class Discovery : Pinned {
 
  private:
   // One for each entry of a cluster's `servers`, in their order.
-  using Sources = std::vector<std::unique_ptr<ServerSource>>;
+  struct Sources {
+    Cluster::Listing listing;
+    // For each of its entries.
+    std::vector<std::unique_ptr<ServerSource>> each;
+  };
+
+  Sources open_sources(Cluster& cluster);
+  void follow_moves();
 
   std::unique_ptr<ServerSource> open_source(const config::UpstreamServer& listed, Cluster& cluster);
   void on_source_changed(Cluster& cluster);

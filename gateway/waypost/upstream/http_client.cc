@@ -19,8 +19,8 @@ void HttpClient::send(WorkerContext& worker, std::shared_ptr<Cluster> cluster,
   cluster_ = std::move(cluster);
   CallHandler& handler = *this;
   Call& call = call_.emplace(worker, handler);
-  call.start(*cluster_, cluster_->settings().timeouts, request_, std::nullopt, request.timeout,
-             affinity.shared_with(logins_));
+  call.start(*cluster_, CallTerms::of(cluster_->settings()), request_, std::nullopt,
+             request.timeout, affinity.shared_with(logins_));
   if (!request_.has_body) call.send_end(http::no_trailers());
   if (!call.is_congested()) on_call_writable();
 }

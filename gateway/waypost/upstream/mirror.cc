@@ -40,7 +40,7 @@ Mirror::Mirror(Mirrors& owner, WorkerContext& worker, std::shared_ptr<Cluster> c
   request_.headers = http::copy_of(request.headers, arena_);
   request_.headers.remove(http::FieldId::kExpect);
   share_.take(cluster_->settings().name, {}, {.onward = cluster_->settings().http2 ? 0U : 1U});
-  call_.start(*cluster_, cluster_->settings().timeouts, request_, hash);
+  call_.start(*cluster_, CallTerms::of(cluster_->settings()), request_, hash);
 }
 
 void Mirror::send_data(std::string_view data) {

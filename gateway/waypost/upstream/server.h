@@ -95,6 +95,7 @@ struct Member {
   std::string authority;
   uint32_t weight = 1;
   bool is_backup = false;
+  bool is_draining = false;
 
   std::string_view scheme() const { return server->endpoint()->destination.tls ? "https" : "http"; }
   // The Host of a request that has none. Not every server takes one with the default port.

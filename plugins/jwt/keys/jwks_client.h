@@ -29,7 +29,11 @@ class JwksClient : Pinned {
  private:
   void schedule(uint64_t round, Duration delay);
   void fetch();
-  void on_reply(const plugin::Reply& reply);
+  void get(const config::Remote& server, std::string_view target,
+           void (JwksClient::*on_reply)(const plugin::Reply&));
+  void on_configuration(const plugin::Reply& reply);
+  void on_keys(const plugin::Reply& reply);
+  void finish(Result<KeySet> parsed, std::string_view document);
 
   const JwksSource& source_;
   KeyCache& cache_;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tests/unit/routing/table.h"
+#include "waypost/routing/claims.h"
 
 namespace waypost::routing {
 namespace {
@@ -42,7 +43,10 @@ TEST(Template, FillsInEachVariable) {
 
 TEST(Template, AsksTheIdentityForClaimsAndCertificates) {
   struct Echo final : Identity {
-    std::string_view claim(std::string_view name) const override { return name; }
+    const Claim* claim(std::string_view name) const override {
+      return &(asked = {.text = std::string(name)});
+    }
+    mutable Claim asked;
     std::string_view client_cert(std::string_view field) const override { return field; }
   };
   const Echo echo;

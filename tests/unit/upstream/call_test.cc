@@ -30,7 +30,7 @@ class CallOrder : public testing::Test, CallHandler {
       upstreams.set_servers(*cluster, 2);
     }
     test::fill_request(request, method, "/", fields, has_body, arena);
-    call.start(*cluster, cluster->settings().timeouts, request, std::nullopt, patience);
+    call.start(*cluster, CallTerms::of(cluster->settings()), request, std::nullopt, patience);
     if (!has_body) call.send_end(http::no_trailers());
   }
   void start_connected(std::string_view method, bool has_body = false) {

@@ -1,12 +1,14 @@
-#include <unistd.h>
+
 
 #include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "waypost/actions/file_slice.h"
 #include "waypost/actions/files/file_cache.h"
 #include "waypost/actions/files/files.h"
 #include "waypost/actions/files/serve.h"
@@ -30,19 +32,19 @@ class FileResponder final : public pipeline::Responder {
  public:
   explicit FileResponder(const Context& context) : context_(context) {}
 
+  bool find_answer() override {
+    look();
+    has_looked_ = !problem_ || problem_->status != 404;
+    return has_looked_;
+  }
+
   void start(pipeline::ResponseSink& sink) override {
     sink_ = &sink;
     is_paused_ = false;
-    http::clear(answer_.head);
-    pipeline::Request& request = context_.request;
-    net::EventLoop& loop = context_.worker.loop;
-    const FileSource source{pipeline::action_of<Files>(request), worker_file_cache(loop),
-                            loop.now()};
-    if (const auto problem =
-            serve_file(source, request.head, request.plan.match, request.arena, answer_))
-      return sink.on_refusal(*problem);
+    if (!std::exchange(has_looked_, false)) look();
+    if (problem_) return sink.on_refusal(*problem_);
     if (const auto failure = admit()) return sink.on_responder_failed(*failure);
-    answers::frame(answer_.head, answer_.part.size, request.head.method);
+    answers::frame(answer_.head, answer_.part.size, context_.request.head.method);
     if (!answer_.head.has_body) answer_.part = {};
     sink.on_response(answer_.head);
     send();
@@ -60,6 +62,14 @@ class FileResponder final : public pipeline::Responder {
   }
 
  private:
+  void look() {
+    http::clear(answer_.head);
+    net::EventLoop& loop = context_.worker.loop;
+    const FileSource source{pipeline::action_of<Files>(context_.request), worker_file_cache(loop),
+                            loop.now()};
+    problem_ = serve_file(source, context_.request, answer_);
+  }
+
   std::optional<http::Failure> admit() const {
     const UniqueFd& file = answer_.part.content.file;
     if (!file) return std::nullopt;
@@ -85,36 +95,36 @@ class FileResponder final : public pipeline::Responder {
     const size_t most = std::min<uint64_t>(part.size, piece_size(sink_->client_allowance()));
     const std::string_view slice =
         part.content.bytes ? std::string_view(*part.content.bytes).substr(part.offset, most)
-                           : read_at(part.content.file, part.offset, most);
+                           : read_slice(part.content.file, part.offset, most);
     part.offset += slice.size();
     part.size -= slice.size();
     return slice;
   }
 
-  // Good until this thread's next call.
-  static std::string_view read_at(const UniqueFd& file, uint64_t offset, size_t most) {
-    thread_local std::vector<char> space(size_t{64} * 1024);
-    const ssize_t count =
-        ::pread(file.get(), space.data(), std::min(most, space.size()), static_cast<off_t>(offset));
-    return {space.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))};
-  }
-
   Context context_;
   pipeline::ResponseSink* sink_ = nullptr;
   FileAnswer answer_;
+  std::optional<answers::Problem> problem_;
+  bool has_looked_ = false;
   bool is_paused_ = false;
   net::Task send_task_{bind<&FileResponder::send>(this)};
 };
 
 }  // namespace
 
-pipeline::Outcome Files::settle(pipeline::Request& request, answers::Answer& /*answer*/) const {
-  const http::Method method = request.head.method;
-  if (method != http::Method::kGet && method != http::Method::kHead) {
+pipeline::Outcome Files::settle(pipeline::Request& request, answers::Answer& answer) const {
+  const http::RequestHead& head = request.head;
+  const bool is_read = head.method == http::Method::kGet || head.method == http::Method::kHead;
+  // An upgrade, or a body that may have to be measured first, is not for a file either.
+  if (otherwise && (!is_read || head.upgrades || (head.has_body && !head.content_length)))
+    return pipeline::leave_to(*otherwise, request, answer);
+  if (!is_read) {
     return answers::Problem{
         .status = 405, .detail = "Files can only be read.", .allow = "GET, HEAD"};
   }
-  return pipeline::Delegated{.responder = pipeline::responder_of<FileResponder>, .status = 200};
+  return pipeline::Delegated{.responder = pipeline::responder_of<FileResponder>,
+                             .status = 200,
+                             .otherwise = otherwise.get()};
 }
 
 }  // namespace waypost::actions

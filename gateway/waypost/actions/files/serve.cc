@@ -1,10 +1,13 @@
 #include "waypost/actions/files/serve.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
 #include "waypost/actions/files/navigation.h"
 #include "waypost/actions/files/preconditions.h"
+#include "waypost/actions/files/variants.h"
+#include "waypost/actions/url_template.h"
 #include "waypost/base/text.h"
 
 namespace waypost::actions {
@@ -12,20 +15,68 @@ namespace {
 
 constexpr answers::Problem kNoSuchFile{404, "There is no such file."};
 
-bool is_absent(const FileEntry& entry) {
-  return entry.error == ENOENT || entry.error == ENOTDIR || entry.is_folder();
-}
+// A file, or the reason for its absence, with its name under the root.
+struct Found {
+  FileEntry entry;
+  std::string_view name;
+  bool is_index = false;
+
+  bool is_absent() const {
+    return entry.error == ENOENT || entry.error == ENOTDIR || entry.is_folder();
+  }
+};
 
 // The decoded path, starting with "."; or nothing if it could not be that of a file that we serve.
-std::optional<std::string_view> relative_name(std::string_view rest, Arena& arena) {
-  if (rest.empty()) return ".";
-  const auto path = routing::RequestPath::parse(rest, arena);
+std::optional<std::string_view> relative_name(const Files& settings, std::string_view encoded,
+                                              Arena& arena) {
+  if (encoded.empty()) return ".";
+  const auto path = routing::RequestPath::parse(encoded, arena);
+  if (path.error() != routing::PathError::kNone) return std::nullopt;
   for (size_t i = 0; i < path.size(); ++i) {
     const std::string_view segment = path.segment(i);
-    if (segment.starts_with('.') || segment.find('/') != std::string_view::npos)
-      return std::nullopt;
+    const bool is_hidden =
+        segment.starts_with('.') && std::ranges::count(settings.dot_files, segment) == 0;
+    if (is_hidden || segment.find('/') != std::string_view::npos) return std::nullopt;
   }
   return arena.join({".", path.decoded()});
+}
+
+Found look_up_allowed(const FileSource& source, std::string_view name, Arena& arena) {
+  FileEntry entry = source.look_up(name, arena);
+  const std::vector<std::string>& allowed = source.settings.extensions;
+  const auto is_its = [name](const std::string& extension) {
+    return has_extension(name, extension);
+  };
+  if (!entry.is_folder() && !allowed.empty() && std::ranges::none_of(allowed, is_its))
+    entry = {.error = ENOENT};
+  return {std::move(entry), name};
+}
+
+Found find_file_or_index(const FileSource& source, std::string_view name, Arena& arena) {
+  Found found = look_up_allowed(source, name, arena);
+  if (!found.entry.is_folder()) return found;
+  for (const std::string& index : source.settings.index) {
+    found = look_up_allowed(source, arena.join({name, "/", index}), arena);
+    found.is_index = true;
+    if (!found.is_absent()) break;
+  }
+  return found;
+}
+
+// Nothing if the request names no path that may be served.
+std::optional<Found> find_file(const FileSource& source, pipeline::Request& request) {
+  Arena& arena = request.arena;
+  std::optional<Found> found;
+  const auto look_for = [&](std::optional<std::string_view> path) {
+    const auto name = path ? relative_name(source.settings, *path, arena) : std::nullopt;
+    if (name) found = find_file_or_index(source, *name, arena);
+    return found && !found->is_absent();
+  };
+  if (source.settings.tries.empty()) look_for(request.plan.match.rest);
+  for (const routing::Template& path : source.settings.tries) {
+    if (look_for(expand_url(path, request.variables(), arena))) break;
+  }
+  return found;
 }
 
 answers::Problem problem_with(const FileEntry& entry) {
@@ -35,8 +86,11 @@ answers::Problem problem_with(const FileEntry& entry) {
   return entry.error == EIO ? answers::Problem{500, "The file cannot be read."} : kNoSuchFile;
 }
 
-std::optional<answers::Problem> send_entry(FileEntry& entry, const http::RequestHead& request,
-                                           Arena& arena, FileAnswer& answer) {
+std::optional<answers::Problem> send_entry(const FileSource& source, Found& found,
+                                           const http::RequestHead& request, Arena& arena,
+                                           FileAnswer& answer) {
+  FileEntry& entry = found.entry;
+  const std::string_view coding = choose_variant(source, found.name, request.headers, arena, entry);
   const Representation& file = entry.facts.representation;
   const Selection part = select_part(request, file);
   if (part.status == 412)
@@ -51,7 +105,9 @@ std::optional<answers::Problem> send_entry(FileEntry& entry, const http::Request
   answer.head.status = part.status;
   headers.add("ETag", file.etag);
   headers.add("Last-Modified", entry.facts.last_modified);
+  if (source.settings.precompressed) headers.add(http::FieldId::kVary, "Accept-Encoding");
   if (part.status == 304) return std::nullopt;
+  if (!coding.empty()) headers.add("Content-Encoding", coding);
   headers.add(http::FieldId::kContentType, entry.facts.content_type);
   headers.add("Accept-Ranges", "bytes");
   if (part.status == 206) {
@@ -73,12 +129,14 @@ bool is_page(const FileEntry& entry) {
 std::optional<answers::Problem> send_fallback(const FileSource& source, std::string_view missing,
                                               const http::RequestHead& request, Arena& arena,
                                               FileAnswer& answer) {
-  FileEntry entry = source.look_up(source.settings.fallback, arena);
-  if (!entry.is_file()) return problem_with(entry);
-  if (!is_page(entry)) return send_entry(entry, request, arena, answer);
+  const std::string& name = source.settings.fallback;
+  Found found{source.look_up(name, arena), name};
+  if (!found.entry.is_file()) return problem_with(found.entry);
+  if (!is_page(found.entry)) return send_entry(source, found, request, arena, answer);
 
   std::optional<answers::Problem> problem = kNoSuchFile;
-  if (wants_page(request.headers, missing)) problem = send_entry(entry, request, arena, answer);
+  if (wants_page(request.headers, missing))
+    problem = send_entry(source, found, request, arena, answer);
   if (problem) {
     problem->vary = kNavigationFields;
   } else {
@@ -88,35 +146,27 @@ std::optional<answers::Problem> send_fallback(const FileSource& source, std::str
 }
 
 // An index's relative links work only under a path that ends in a slash.
-void redirect_to_folder(const http::RequestHead& request, const routing::Match& match, Arena& arena,
-                        FileAnswer& answer) {
-  const std::string_view query = request.target.substr(request.path().size());
+void redirect_to_folder(pipeline::Request& request, FileAnswer& answer) {
+  const std::string_view query = request.head.target.substr(request.head.path().size());
   answer.head.status = 301;
   answer.head.headers.add(http::FieldId::kLocation,
-                          arena.join({match.prefix, match.rest, "/", query}));
+                          request.arena.join({request.plan.request.path.forward(), "/", query}));
 }
 
 }  // namespace
 
-std::optional<answers::Problem> serve_file(const FileSource& source,
-                                           const http::RequestHead& request,
-                                           const routing::Match& match, Arena& arena,
+std::optional<answers::Problem> serve_file(const FileSource& source, pipeline::Request& request,
                                            FileAnswer& answer) {
-  const std::optional<std::string_view> name = relative_name(match.rest, arena);
-  if (!name) return kNoSuchFile;
-
-  const Files& settings = source.settings;
-  FileEntry entry = source.look_up(*name, arena);
-  if (entry.is_folder() && !settings.index.empty()) {
-    entry = source.look_up(arena.join({*name, "/", settings.index}), arena);
-    if (entry.is_file() && !name->ends_with('/')) {
-      redirect_to_folder(request, match, arena, answer);
-      return std::nullopt;
-    }
-  }
-  if (is_absent(entry) && !settings.fallback.empty())
-    return send_fallback(source, *name, request, arena, answer);
-  return entry.is_file() ? send_entry(entry, request, arena, answer) : problem_with(entry);
+  std::optional<Found> found = find_file(source, request);
+  if (!found) return kNoSuchFile;
+  const std::string_view path = request.plan.request.path.decoded();
+  if (found->is_absent() && !source.settings.fallback.empty())
+    return send_fallback(source, path, request.head, request.arena, answer);
+  if (!found->entry.is_file()) return problem_with(found->entry);
+  if (!found->is_index || path.ends_with('/'))
+    return send_entry(source, *found, request.head, request.arena, answer);
+  redirect_to_folder(request, answer);
+  return std::nullopt;
 }
 
 }  // namespace waypost::actions

@@ -37,10 +37,8 @@ struct FileSource {
   }
 };
 
-// Fills an empty answer with the file that the rest of a prefix names, or says why there is none.
-std::optional<answers::Problem> serve_file(const FileSource& source,
-                                           const http::RequestHead& request,
-                                           const routing::Match& match, Arena& arena,
+// Fills an empty answer with the file that the request names, or says why there is none.
+std::optional<answers::Problem> serve_file(const FileSource& source, pipeline::Request& request,
                                            FileAnswer& answer);
 
 }  // namespace waypost::actions

@@ -29,7 +29,7 @@ std::shared_ptr<const routing::Template> read_rewrite(const config::Value& value
   std::optional<routing::Template> path = read_url_template(value);
   if (!path) return nullptr;
   const std::string text = value.template_text().value_or("");
-  if (!text.starts_with('/') && !text.starts_with("${path}") && !text.starts_with("${uri}")) {
+  if (!starts_as_path(text)) {
     value.error(R"("rewrite" is a path, and must start with "/")");
   } else if (path->constant_text().find('#') != std::string::npos) {
     value.error(R"("rewrite" cannot hold "#"; write it as %23)");
@@ -76,24 +76,52 @@ void read_path_change(config::RouteKeys& route, Proxy& proxy) {
   }
 }
 
-void apply_route_timeouts(config::RouteKeys& route, config::Timeouts& timeouts) {
-  for (config::Table* keys : {&route.group, &route.own}) {
-    config::Table table = (*keys)["timeouts"].table();
-    if (!table) continue;
-    config::request_timeout_keys().read_into(table, timeouts);
-    table["pool_idle"].key_error(
-        R"(routes share their upstream's connections; set "pool_idle" on the upstream)");
-  }
+std::shared_ptr<const routing::Template> read_host(const config::Value& value) {
+  std::optional<routing::Template> host = value.header_template();
+  if (!host) return nullptr;
+  if (host->is_constant() && http::host_of_authority(host->constant_text()).value_or("").empty())
+    value.error(R"(expected a value for Host, such as "api.example" or "api.example:8080")");
+  return std::make_shared<const routing::Template>(std::move(*host));
 }
 
-void read_destination(const config::ActionSource& source, Proxy& proxy) {
-  const config::Value upstream = source.chooser["upstream"];
-  const config::Value branches = source.chooser["split"];
+void apply_timeouts(const config::Value& value, config::Timeouts& timeouts) {
+  config::Table table = value.table();
+  if (!table) return;
+  config::request_timeout_keys().read_into(table, timeouts);
+  table["pool_idle"].key_error(
+      R"(routes share their upstream's connections; set "pool_idle" on the upstream)");
+}
+
+void apply_retry(const config::Value& value, config::Retry& retry) {
+  if (!value) return;
+  if (value.is_false()) {
+    retry = {.attempts = 1, .budget_percent = retry.budget_percent};
+    return;
+  }
+  // A table turns retries on, even where they were off.
+  if (retry.attempts == 1) retry.attempts = config::Retry().attempts;
+  config::Table table = value.table();
+  config::request_retry_keys().read_into(table, retry);
+  table["budget_percent"].key_error(
+      R"(routes share their upstream's budget; set "budget_percent" on the upstream)");
+}
+
+Terms read_terms(config::RouteKeys& route, const config::UpstreamSettings& upstream) {
+  Terms terms{upstream.timeouts, upstream.retry};
+  for (config::Table* keys : {&route.group, &route.own}) {
+    apply_timeouts((*keys)["timeouts"], terms.timeouts);
+    apply_retry((*keys)["retry"], terms.retry);
+  }
+  return terms;
+}
+
+void read_destination(const config::Value& upstream, const config::Value& branches,
+                      const config::ActionSource& source, Proxy& proxy) {
   if (upstream || !branches) proxy.main_upstream = find_upstream(upstream, source.upstreams);
   if (branches) {
-    Split split = read_split(branches, source.upstreams);
+    Split split = read_split(branches, source);
     split.on = config::read_hash_key(source.route["split_on"]);
-    for (Branch& branch : split.branches) apply_route_timeouts(source.route, branch.timeouts);
+    for (Branch& branch : split.branches) branch.terms = read_terms(source.route, *branch.upstream);
     // Of equal weights, the first by name, so that their order never matters.
     proxy.main_upstream =
         std::ranges::max(split.branches, [](const Branch& a, const Branch& b) {
@@ -103,8 +131,7 @@ void read_destination(const config::ActionSource& source, Proxy& proxy) {
   } else if (upstream) {
     source.route.own["split_on"].key_error(R"("split_on" applies only to a route with "split")");
   }
-  proxy.timeouts = proxy.main_upstream->timeouts;
-  apply_route_timeouts(source.route, proxy.timeouts);
+  proxy.terms = read_terms(source.route, *proxy.main_upstream);
 }
 
 uint64_t branches_digest(const std::shared_ptr<const Split>& split) {
@@ -117,19 +144,22 @@ uint64_t split_on_digest(const std::shared_ptr<const Split>& split) {
   return split ? split->on.digest() : routing::Template().digest();
 }
 
-// Only what the route changes: the upstreams' own timeouts are in their fingerprints.
-uint64_t route_timeouts_digest(const Proxy& proxy) {
-  const auto override_digest = [](const config::Timeouts& own,
-                                  const config::UpstreamSettings& upstream) {
-    if (own == upstream.timeouts) return uint64_t{0};
-    return config::digest_of(upstream.name, config::request_timeout_keys().digests(own));
+// Only what the route changes of one part of the terms: the upstreams' own are in their
+// fingerprints.
+template <typename Part>
+auto override_digest(Part Terms::*own, Part config::UpstreamSettings::*usual,
+                     const config::Keys<Part>& keys) {
+  return [own, usual, &keys](const Proxy& proxy) {
+    const auto digest = [&](const Terms& terms, const config::UpstreamSettings& upstream) {
+      if (terms.*own == upstream.*usual) return uint64_t{0};
+      return config::digest_of(upstream.name, keys.digests(terms.*own));
+    };
+    if (!proxy.split) return proxy.main_upstream ? digest(proxy.terms, *proxy.main_upstream) : 0;
+    uint64_t sum = 0;
+    for (const Branch& branch : proxy.split->branches)
+      sum += digest(branch.terms, *branch.upstream);
+    return sum;
   };
-  if (!proxy.split)
-    return proxy.main_upstream ? override_digest(proxy.timeouts, *proxy.main_upstream) : 0;
-  uint64_t sum = 0;
-  for (const Branch& branch : proxy.split->branches)
-    sum += override_digest(branch.timeouts, *branch.upstream);
-  return sum;
 }
 
 const config::Keys<Proxy>& destination_keys() {
@@ -147,9 +177,11 @@ const config::Keys<Proxy>& destination_keys() {
   return keys;
 }
 
-const config::Keys<Proxy, config::UpstreamCatalog>& proxy_option_keys() {
+const config::Keys<Proxy, const config::ActionSource>& proxy_option_keys() {
   namespace takes = config::takes;
-  static const config::Keys<Proxy, config::UpstreamCatalog> keys({
+  using Upstream = config::UpstreamSettings;
+  static const auto mirrors = takes::set(takes::table(mirror_keys()), takes::Members::kAtLeastOne);
+  static const config::Keys<Proxy, const config::ActionSource> keys({
       {"rewrite", &Proxy::rewrite, takes::text_template().read_elsewhere(),
        "The whole path that is sent to the upstream. The request's query is kept."},
       {"replace_prefix", &Proxy::replace_prefix, takes::string().read_elsewhere(),
@@ -158,36 +190,54 @@ const config::Keys<Proxy, config::UpstreamCatalog>& proxy_option_keys() {
       {"rewrite_location", &Proxy::rewrite_location, takes::boolean(),
        "Whether the upstream's own address and paths, in its redirects and cookies, are changed to "
        "those that the client uses."},
+      {"host",
+       &Proxy::host,
+       takes::text_template().read_by(read_host),
+       "The `Host` header that the upstream is sent.",
+       {.default_in_words = "the upstream's `host`, or else the client's"}},
       {"timeouts",
        config::kWhole,
        takes::overrides(config::request_timeout_keys())
            .read_elsewhere()
-           .compared_by(route_timeouts_digest),
+           .compared_by(override_digest(&Terms::timeouts, &Upstream::timeouts,
+                                        config::request_timeout_keys())),
        "Overrides any of the upstream's timeouts but `pool_idle`.",
        {.default_in_words = "the upstream's"}},
+      {"retry",
+       config::kWhole,
+       takes::or_false(takes::overrides(config::request_retry_keys()))
+           .read_elsewhere()
+           .compared_by(
+               override_digest(&Terms::retry, &Upstream::retry, config::request_retry_keys())),
+       "Overrides the `attempts` and `statuses` of the upstream's `retry`.",
+       {.default_in_words = "the upstream's"}},
+      {"buffer_request", &Proxy::buffer_request, takes::boolean(),
+       "Whether [all of a request's body is read](proxying.md#buffered-uploads) before the "
+       "upstream "
+       "is called, and then sent with its length."},
+      {"intercept_errors", &Proxy::intercept_errors, takes::set(takes::integer(400, 599)),
+       "The statuses of the upstream's answers that are replaced by [error "
+       "pages](proxying.md#error-pages), as the gateway's own errors are."},
       {"split_on",
        &Proxy::split,
        takes::text_template().read_elsewhere().compared_by(split_on_digest),
        "Requests for which this gives the same text take the same branch of `split`, as with "
        "`\"${cookie.uid}\"`.",
        {.default_in_words = "at random"}},
-      {"mirror", &Proxy::mirror,
-       takes::or_false(takes::table(mirror_keys()))
-           .read_by(
-               [](const config::Value& value, std::shared_ptr<const Mirror>& mirror,
-                  config::UpstreamCatalog& upstreams) { mirror = read_mirror(value, upstreams); }),
-       "Sends [copies of requests](upstreams.md#mirrors) to another upstream, and drops its "
-       "answers. `false` sets aside "
-       "the group's mirror."},
+      {"mirror", &Proxy::mirrors, takes::or_false(mirrors).read_by(read_mirrors),
+       "Sends [copies of requests](upstreams.md#mirrors) to other upstreams, and drops their "
+       "answers. `false` sets aside the group's mirrors."},
   });
   return keys;
 }
 
-std::shared_ptr<const config::Action> read_proxy(const config::ActionSource& source) {
+std::shared_ptr<const Proxy> read_proxy(const config::Value& upstream,
+                                        const config::Value& branches,
+                                        const config::ActionSource& source) {
   auto proxy = std::make_shared<Proxy>();
-  read_destination(source, *proxy);
+  read_destination(upstream, branches, source, *proxy);
   read_path_change(source.route, *proxy);
-  proxy_option_keys().fill(source.route, *proxy, source.upstreams);
+  proxy_option_keys().fill(source.route, *proxy, source);
   return proxy;
 }
 
@@ -200,15 +250,29 @@ std::vector<const config::UpstreamSettings*> Proxy::upstreams() const {
   } else {
     list.push_back(upstream());
   }
-  if (mirror) list.push_back(mirror->upstream.get());
+  for (const Mirror& mirror : mirrors) list.push_back(mirror.upstream.get());
   return list;
+}
+
+std::vector<config::PluginList> Proxy::branch_plugins() const {
+  std::vector<config::PluginList> lists;
+  if (!split) return lists;
+  for (const Branch& branch : split->branches) lists.push_back(branch.plugins);
+  return lists;
+}
+
+size_t Proxy::main_branch() const {
+  if (!split) return 0;
+  const auto main = std::ranges::find(split->branches, main_upstream, &Branch::upstream);
+  return static_cast<size_t>(main - split->branches.begin());
 }
 
 bool Proxy::equals(const config::Action& other) const {
   // The binding stops compiling when a member is added, so none is forgotten.
   const auto members = [](const Proxy& proxy) {
-    const auto& [target, path, prefix, maps_location, limits, branches, copies] = proxy;
-    return std::tie(target, path, prefix, maps_location, limits, branches, copies);
+    const auto& [target, path, prefix, maps, buffers, limits, name, branches, copies, errors] =
+        proxy;
+    return std::tie(target, path, prefix, maps, buffers, limits, name, branches, copies, errors);
   };
   const auto* proxy = dynamic_cast<const Proxy*>(&other);
   return proxy != nullptr && members(*proxy) == members(*this);
@@ -220,21 +284,42 @@ std::string Proxy::summary() const {
     for (const Branch& branch : split->branches)
       words += ' ' + branch.upstream->name + '=' + std::to_string(branch.weight);
   }
-  return mirror ? words + ", mirror " + mirror->upstream->name : words;
+  for (const Mirror& mirror : mirrors) words += ", mirror " + mirror.upstream->name;
+  return words;
 }
 
 void Proxy::write_json(JsonWriter& json, const config::Redactor& redactor) const {
   json.member("action", split ? "split" : "upstream");
+  write_destinations(json, redactor);
+}
+
+void Proxy::write_destinations(JsonWriter& json, const config::Redactor& redactor) const {
   json.member("upstream", redactor.redact(main_upstream->name));
-  if (mirror) {
-    json.key("mirror").begin_object().member("upstream", redactor.redact(mirror->upstream->name));
-    json.member("percent", mirror->percent).end_object();
+  // One stands alone, as it may in a table.
+  if (!mirrors.empty()) json.key("mirror");
+  if (mirrors.size() > 1) json.begin_array();
+  for (const Mirror& mirror : mirrors) {
+    json.begin_object().member("upstream", redactor.redact(mirror.upstream->name));
+    // A whole number has no point.
+    if (const auto whole = static_cast<int>(mirror.percent); whole == mirror.percent) {
+      json.member("percent", whole);
+    } else {
+      json.member("percent", mirror.percent);
+    }
+    json.end_object();
   }
+  if (mirrors.size() > 1) json.end_array();
   if (!split) return;
   json.key("split").begin_array();
   for (const Branch& branch : split->branches) {
     json.begin_object().member("upstream", redactor.redact(branch.upstream->name));
-    json.member("weight", branch.weight).end_object();
+    json.member("weight", branch.weight);
+    if (!branch.plugins.empty()) {
+      json.key("plugins").begin_array();
+      for (const auto& plugin : branch.plugins) json.value(redactor.redact(plugin->name));
+      json.end_array();
+    }
+    json.end_object();
   }
   json.end_array();
 }
@@ -247,7 +332,14 @@ void Proxy::add_digests(config::KeyDigests& digests) const {
 config::ActionType proxy_type() {
   return {.keys = destination_keys().description()->keys,
           .options = proxy_option_keys().description()->keys,
-          .read = read_proxy};
+          .read = [](const config::ActionSource& source) {
+            return read_proxy(source.chooser["upstream"], source.chooser["split"], source);
+          }};
+}
+
+std::shared_ptr<const Proxy> read_proxy_to(const config::Value& upstream,
+                                           const config::ActionSource& source) {
+  return read_proxy(upstream, upstream.absent(), source);
 }
 
 }  // namespace waypost::actions

@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <utility>
 
+#include "waypost/actions/proxy/buffering_responder.h"
 #include "waypost/actions/proxy/location.h"
 #include "waypost/actions/proxy/split.h"
+#include "waypost/actions/url_template.h"
 #include "waypost/base/hash.h"
 #include "waypost/base/text.h"
 #include "waypost/http/grpc.h"
 #include "waypost/http/hops.h"
+#include "waypost/http/syntax.h"
 #include "waypost/pipeline/route_table.h"
+#include "waypost/routing/query.h"
 
 namespace waypost::actions {
 namespace {
@@ -25,6 +29,19 @@ bool is_forbidden_path(std::string_view text, Arena& arena) {
          (path.has_loose_reading() && path.loose_reading(arena).had_parent_step());
 }
 
+// From what templates see too, since a `rewrite` may bring the query.
+void withhold_query_fields(pipeline::Request& request) {
+  std::string_view& query = request.plan.request.query;
+  const size_t size = query.size();
+  for (const auto& plugin : request.plan.route->plugins) {
+    for (const std::string& name : plugin->traits.withheld_query_fields)
+      query = routing::without_query_field(query, name, request.arena);
+  }
+  if (query.size() == size) return;
+  const std::string_view path = request.target.substr(0, request.target.find('?'));
+  request.target = query.empty() ? path : request.arena.join({path, "?", query});
+}
+
 // The path and query that the upstream gets; or nothing, for a 400.
 std::optional<std::string_view> forward_target(const Proxy& proxy, pipeline::Request& request) {
   Arena& arena = request.arena;
@@ -36,7 +53,7 @@ std::optional<std::string_view> forward_target(const Proxy& proxy, pipeline::Req
 
   if (proxy.rewrite) {
     const std::optional<std::string_view> rewritten =
-        proxy.rewrite->expand(request.variables(), routing::Escaping::kUrl, arena);
+        expand_url(*proxy.rewrite, request.variables(), arena);
     if (!rewritten || !rewritten->starts_with('/')) return std::nullopt;
     path = *rewritten;
     const size_t mark = path.find('?');
@@ -53,70 +70,128 @@ std::optional<std::string_view> forward_target(const Proxy& proxy, pipeline::Req
   return query.empty() ? path : arena.join({path, query});
 }
 
+// Nothing where the key is empty.
+std::optional<uint64_t> hash_of(const routing::Template& key, pipeline::Request& request) {
+  if (key.is_constant() && key.constant_text().empty()) return std::nullopt;
+  const std::string_view text =
+      key.expand(request.variables(), routing::Escaping::kText, request.arena).value_or("");
+  // With its variables empty, a key's fixed text would send all such requests one way.
+  if (text.size() == key.constant_text().size() && !key.is_constant()) return std::nullopt;
+  return stable_hash(text);
+}
+
+// All the fields of that name, as one list that outlasts the head.
+std::string_view kept_list(const http::Headers& fields, std::string_view name, Arena& arena) {
+  ArenaText list(arena);
+  for (const http::Field& field : fields) {
+    if (!equals_ignoring_case(field.name, name)) continue;
+    if (!list.view().empty()) list.append(", ");
+    list.append(field.value);
+  }
+  return list.view();
+}
+
 }  // namespace
 
 pipeline::Outcome Proxy::settle(pipeline::Request& request, answers::Answer& /*answer*/) const {
+  if (request.plan.route->withholds_query_fields) withhold_query_fields(request);
   const std::optional<std::string_view> target = forward_target(*this, request);
   if (!target) return pipeline::kUnsafeValue;
   request.head.target = *target;
-  return pipeline::Delegated{.responder = pipeline::responder_of<ProxyResponder>,
+  // A gRPC stream may not end until it has been answered.
+  const bool buffers = buffer_request && request.head.has_body && !request.is_grpc;
+  return pipeline::Delegated{.responder = buffers ? pipeline::responder_of<BufferingResponder>
+                                                  : pipeline::responder_of<ProxyResponder>,
                              .takes_body = true};
+}
+
+size_t Proxy::choose_branch(pipeline::Request& request, Random& random) const {
+  if (!split) return 0;
+  return actions::choose_branch(*split, hash_of(split->on, request), request.affinity(), random);
 }
 
 void ProxyResponder::start(pipeline::ResponseSink& sink) {
   sink_ = &sink;
   const auto& proxy = pipeline::action_of<Proxy>(request_);
   settings_ = &proxy;
-  const upstream::Affinity affinity = request_.affinity();
-  const size_t branch = proxy.split ? choose_branch(*proxy.split, hash_of(proxy.split->on),
-                                                    affinity, context_.worker.random)
-                                    : 0;
+  const size_t branch = proxy.split ? pipeline::branch_of(request_, context_.worker.random) : 0;
   upstream::Cluster& cluster = *(*request_.route->clusters)[branch];
+  const std::optional<std::string_view> host = host_for(cluster.settings());
+  if (!host) return sink.on_refusal(pipeline::kUnsafeValue);
   if (const auto failure =
           context_.admission.take_share(cluster.settings().name, !cluster.settings().http2))
     return sink.on_responder_failed(*failure);
-  if (proxy.mirror) start_mirror(*proxy.mirror);
-  call_.start(cluster, proxy.split ? proxy.split->branches[branch].timeouts : proxy.timeouts,
-              request_.head, hash_of(cluster.settings().hash_on),
+
+  if (!proxy.mirrors.empty()) start_mirrors();
+  const Terms& terms = proxy.split ? proxy.split->branches[branch].terms : proxy.terms;
+  call_.start(cluster, {terms.timeouts, terms.retry, *host}, request_.head,
+              hash_of(cluster.settings().hash_on, request_),
               request_.is_grpc ? http::grpc::timeout_in(request_.head.headers) : kForever,
-              affinity);
+              request_.affinity());
 }
 
-std::optional<uint64_t> ProxyResponder::hash_of(const routing::Template& key) {
-  if (key.is_constant() && key.constant_text().empty()) return std::nullopt;
-  const std::string_view text =
-      key.expand(request_.variables(), routing::Escaping::kText, request_.arena).value_or("");
-  // With its variables empty, a key's fixed text would send all such requests one way.
-  if (text.size() == key.constant_text().size() && !key.is_constant()) return std::nullopt;
-  return stable_hash(text);
+std::optional<std::string_view> ProxyResponder::host_for(const config::UpstreamSettings& upstream) {
+  if (!settings_->host) return upstream.host;
+  const std::optional<std::string_view> host =
+      settings_->host->expand(request_.variables(), routing::Escaping::kHeader, request_.arena);
+  if (!host || !http::host_of_authority(*host)) return std::nullopt;
+  return host->empty() ? upstream.host : host;
 }
 
-void ProxyResponder::start_mirror(const Mirror& mirror) {
+void ProxyResponder::start_mirrors() {
+  constexpr uint64_t kPartsOfAPercent = 1'000'000;
   const http::RequestHead& head = request_.head;
-  if (head.upgrades || context_.worker.random.below(100) >= mirror.percent) return;
-  if (http::count_gateway_hops(head.headers) > kMostMirroredHops) return;
-  const std::shared_ptr<upstream::Cluster>& cluster = request_.route->clusters->back();
-  mirror_ = context_.mirrors.start(cluster, head, hash_of(cluster->settings().hash_on));
+  if (head.upgrades || http::count_gateway_hops(head.headers) > kMostMirroredHops) return;
+  const std::vector<Mirror>& all = settings_->mirrors;
+  const auto clusters = std::span(*request_.route->clusters).last(all.size());
+  // Nothing may throw between a mirror's start and its being listed.
+  mirrors_.reserve(all.size());
+  for (size_t i = 0; i < all.size(); ++i) {
+    const uint64_t draw = context_.worker.random.below(100 * kPartsOfAPercent);
+    if (static_cast<double>(draw) >= all[i].percent * kPartsOfAPercent) continue;
+    const std::optional<uint64_t> hash = hash_of(clusters[i]->settings().hash_on, request_);
+    if (upstream::Mirror* mirror = context_.mirrors.start(clusters[i], head, hash))
+      mirrors_.push_back(mirror);
+  }
 }
 
 void ProxyResponder::send_data(std::string_view data) {
-  if (mirror_ != nullptr) mirror_->send_data(data);
+  for (upstream::Mirror* mirror : mirrors_) mirror->send_data(data);
   call_.send_data(data);
 }
 
 void ProxyResponder::send_end(const http::Headers& trailers) {
-  if (mirror_ != nullptr) std::exchange(mirror_, nullptr)->send_end(trailers);
+  while (!mirrors_.empty()) {
+    upstream::Mirror* mirror = mirrors_.back();
+    mirrors_.pop_back();
+    mirror->send_end(trailers);
+  }
   call_.send_end(trailers);
 }
 
 void ProxyResponder::close() {
-  if (mirror_ != nullptr) std::exchange(mirror_, nullptr)->abandon();
+  for (upstream::Mirror* mirror : mirrors_) mirror->abandon();
+  mirrors_.clear();
   if (call_.is_open()) call_.close();
 }
 
 void ProxyResponder::on_response(http::ResponseHead& head) {
+  if (std::ranges::count(settings_->intercept_errors, head.status) > 0) return intercept(head);
   if (!head.is_interim()) map_for_client(head.headers);
   sink_->on_response(head);
+}
+
+// It keeps the fields without which the status would be of no use to the client.
+void ProxyResponder::intercept(const http::ResponseHead& head) {
+  const auto kept = [&](std::string_view name) {
+    return kept_list(head.headers, name, request_.arena);
+  };
+  sink_->on_refusal({.status = head.status,
+                     .detail = "The upstream answered with an error.",
+                     .retry_after = kept("Retry-After"),
+                     .challenge = kept("WWW-Authenticate"),
+                     .allow = kept("Allow"),
+                     .content_range = head.status == 416 ? kept("Content-Range") : ""});
 }
 
 void ProxyResponder::map_for_client(http::Headers& headers) {

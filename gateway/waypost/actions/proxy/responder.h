@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "waypost/actions/proxy/proxy.h"
 #include "waypost/pipeline/responder.h"
@@ -11,15 +12,15 @@
 
 namespace waypost::actions {
 
-// Has an upstream answer a request, and copies the request to any mirror.
-class ProxyResponder final : public pipeline::Responder, upstream::CallHandler {
+// Has an upstream answer a request, and copies the request to any mirrors.
+class ProxyResponder : public pipeline::Responder, upstream::CallHandler {
  public:
   explicit ProxyResponder(const Context& context)
       : context_(context), request_(context.request), call_(context.worker, *this) {}
 
   void start(pipeline::ResponseSink& sink) override;
   void send_data(std::string_view data) override;
-  size_t pipe_room() const override { return mirror_ == nullptr ? call_.pipe_room() : 0; }
+  size_t pipe_room() const override { return mirrors_.empty() ? call_.pipe_room() : 0; }
   void send_piped(net::Pipe& data) override { call_.send_piped(data); }
   void send_end(const http::Headers& trailers) override;
   bool carries_trailers() const override { return call_.carries_trailers(); }
@@ -27,10 +28,15 @@ class ProxyResponder final : public pipeline::Responder, upstream::CallHandler {
   void set_paused(bool paused) override { call_.set_paused(paused); }
   void close() override;
 
+  bool is_proxy() const override { return true; }
   bool needs_whole_request() const override { return call_.needs_whole_request(); }
   bool watches_client() const override { return true; }
   std::string_view phase_name() const override { return call_.is_open() ? call_.phase_name() : ""; }
   void describe(telemetry::AccessRecord& record, Instant now) const override;
+
+ protected:
+  const Context& context() const { return context_; }
+  void on_call_writable() override { sink_->on_responder_writable(); }
 
  private:
   void on_response(http::ResponseHead& head) override;
@@ -38,7 +44,6 @@ class ProxyResponder final : public pipeline::Responder, upstream::CallHandler {
   size_t response_pipe_room() const override { return sink_->response_pipe_room(); }
   void on_response_piped(net::Pipe& data) override { sink_->on_response_piped(data); }
   void on_response_end(const http::Headers& trailers) override { sink_->on_response_end(trailers); }
-  void on_call_writable() override { sink_->on_responder_writable(); }
   void on_call_failed(const http::Failure& failure) override {
     sink_->on_responder_failed(failure);
   }
@@ -46,9 +51,10 @@ class ProxyResponder final : public pipeline::Responder, upstream::CallHandler {
   bool is_holding_up() const override { return sink_->is_holding_up(); }
   Allowance* client_allowance() override { return sink_->client_allowance(); }
 
-  // Nothing where the key is empty.
-  std::optional<uint64_t> hash_of(const routing::Template& key);
-  void start_mirror(const Mirror& mirror);
+  // Nothing if the route's `host` gives something that is no host.
+  std::optional<std::string_view> host_for(const config::UpstreamSettings& upstream);
+  void start_mirrors();
+  void intercept(const http::ResponseHead& head);
   void map_for_client(http::Headers& headers);
 
   Context context_;
@@ -58,7 +64,7 @@ class ProxyResponder final : public pipeline::Responder, upstream::CallHandler {
   const Proxy* settings_ = nullptr;
   upstream::Call call_;
   // Until the request has ended.
-  upstream::Mirror* mirror_ = nullptr;
+  std::vector<upstream::Mirror*> mirrors_;
 };
 
 }  // namespace waypost::actions

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "waypost/config/sections/plugins.h"
 #include "waypost/config/wording.h"
 
 namespace waypost::actions {
@@ -9,16 +10,22 @@ namespace {
 
 auto takes_upstream_name() {
   return config::takes::string()
-      .read_by([](const config::Value& name, std::shared_ptr<const config::UpstreamSettings>& found,
-                  config::UpstreamCatalog& upstreams) { found = find_upstream(name, upstreams); })
+      .read_by(
+          [](const config::Value& name, std::shared_ptr<const config::UpstreamSettings>& found,
+             const config::ActionSource& source) { found = find_upstream(name, source.upstreams); })
       .compared_by(upstream_name_digest);
 }
 
 // After an error too, there must be an upstream.
 template <typename Target>
 void stand_in_for_upstream(config::Table& table, Target& target,
-                           config::UpstreamCatalog& upstreams) {
-  if (!target.upstream) target.upstream = find_upstream(table["upstream"], upstreams);
+                           const config::ActionSource& source) {
+  if (!target.upstream) target.upstream = find_upstream(table["upstream"], source.upstreams);
+}
+
+void read_branch_plugins(const config::Value& names, config::PluginList& plugins,
+                         const config::ActionSource& source) {
+  plugins = source.plugins(names);
 }
 
 }  // namespace
@@ -34,8 +41,8 @@ uint64_t upstream_name_digest(const std::shared_ptr<const config::UpstreamSettin
   return upstream ? config::digest_of(upstream->name) : 0;
 }
 
-const config::Keys<Branch, config::UpstreamCatalog>& branch_keys() {
-  static const config::Keys<Branch, config::UpstreamCatalog> keys(
+const config::Keys<Branch, const config::ActionSource>& branch_keys() {
+  static const config::Keys<Branch, const config::ActionSource> keys(
       {
           {"upstream",
            &Branch::upstream,
@@ -48,27 +55,30 @@ const config::Keys<Branch, config::UpstreamCatalog>& branch_keys() {
            "The upstream's share of the requests, relative to the weights of the others. With 0 it "
            "gets none.",
            {.is_required = true}},
+          {"plugins", &Branch::plugins, config::takes_plugin_names().read_by(read_branch_plugins),
+           "The names of plugins that run only on this share, after the route's."},
       },
       stand_in_for_upstream<Branch>);
   return keys;
 }
 
-const config::Keys<Mirror, config::UpstreamCatalog>& mirror_keys() {
-  static const config::Keys<Mirror, config::UpstreamCatalog> keys(
+const config::Keys<Mirror, const config::ActionSource>& mirror_keys() {
+  static const config::Keys<Mirror, const config::ActionSource> keys(
       {
           {"upstream",
            &Mirror::upstream,
            takes_upstream_name(),
            "The name of the upstream that gets the copies.",
            {.is_required = true}},
-          {"percent", &Mirror::percent, config::takes::integer(0, 100),
-           "The percentage of the requests that are copied."},
+          {"percent", &Mirror::percent, config::takes::percentage(),
+           "The percentage of the requests that are copied, which may have a fraction."},
       },
       stand_in_for_upstream<Mirror>);
   return keys;
 }
 
-Split read_split(const config::Value& branches, config::UpstreamCatalog& upstreams) {
+Split read_split(const config::Value& branches, const config::ActionSource& source) {
+  config::UpstreamCatalog& upstreams = source.upstreams;
   Split split;
   for (const config::Value& value : branches.nonempty_list()) {
     if (!value.is_table()) {
@@ -78,12 +88,11 @@ Split read_split(const config::Value& branches, config::UpstreamCatalog& upstrea
     }
     config::Table table = value.table();
     Branch branch{.weight = 1};
-    branch_keys().read_into(table, branch, upstreams);
+    branch_keys().read_into(table, branch, source);
     if (std::ranges::count(split.branches, branch.upstream, &Branch::upstream) > 0) {
       table["upstream"].error("upstream " + config::quote(branch.upstream->name) +
                               " is in this split twice");
     }
-    branch.timeouts = branch.upstream->timeouts;
     split.branches.push_back(std::move(branch));
   }
   if (split.branches.empty())
@@ -95,15 +104,22 @@ Split read_split(const config::Value& branches, config::UpstreamCatalog& upstrea
   return split;
 }
 
-std::shared_ptr<const Mirror> read_mirror(const config::Value& value,
-                                          config::UpstreamCatalog& upstreams) {
-  if (value.is_false()) return nullptr;
-  if (value.is_string()) {
-    value.error(R"("mirror" takes a table, as in mirror = { upstream = "shadow", percent = 10 })");
-    return nullptr;
+void read_mirrors(const config::Value& value, std::vector<Mirror>& mirrors,
+                  const config::ActionSource& source) {
+  if (value.is_false()) return;
+  for (const config::Value& each : value.nonempty_list()) {
+    if (each.is_string()) {
+      each.error(R"("mirror" takes a table, as in mirror = { upstream = "shadow", percent = 10 })");
+      continue;
+    }
+    config::Table table = each.table();
+    Mirror mirror = mirror_keys().read(table, source);
+    if (std::ranges::count(mirrors, mirror.upstream, &Mirror::upstream) > 0) {
+      table["upstream"].error("upstream " + config::quote(mirror.upstream->name) +
+                              " is among these mirrors twice");
+    }
+    mirrors.push_back(std::move(mirror));
   }
-  config::Table table = value.table();
-  return std::make_shared<const Mirror>(mirror_keys().read(table, upstreams));
 }
 
 }  // namespace waypost::actions

@@ -3,18 +3,27 @@
 #include <memory>
 
 #include "waypost/config/keys.h"
+#include "waypost/config/routes/action_type.h"
 #include "waypost/config/sections/definitions.h"
 #include "waypost/config/settings.h"
 
 // The keys that name where a route's requests go.
 namespace waypost::actions {
 
+// An upstream's settings, under the route's own.
+struct Terms {
+  config::Timeouts timeouts;
+  config::Retry retry;
+
+  bool operator==(const Terms&) const = default;
+};
+
 struct Branch {
   std::shared_ptr<const config::UpstreamSettings> upstream;
   // May be 0.
   uint32_t weight = 0;
-  // The upstream's, under the route's own.
-  config::Timeouts timeouts;
+  config::PluginList plugins;
+  Terms terms;
 };
 
 struct Split {
@@ -25,24 +34,25 @@ struct Split {
 
 struct Mirror {
   std::shared_ptr<const config::UpstreamSettings> upstream;
-  unsigned percent = 100;
+  double percent = 100;
+
+  bool operator==(const Mirror&) const = default;
 };
 
 // Never null: a load that needs no secrets may succeed without knowing the name.
 std::shared_ptr<const config::UpstreamSettings> find_upstream(const config::Value& name,
                                                               config::UpstreamCatalog& upstreams);
 
-const config::Keys<Branch, config::UpstreamCatalog>& branch_keys();
-const config::Keys<Mirror, config::UpstreamCatalog>& mirror_keys();
+const config::Keys<Branch, const config::ActionSource>& branch_keys();
+const config::Keys<Mirror, const config::ActionSource>& mirror_keys();
 
 // An upstream counts by its name. Its content has a fingerprint of its own.
 uint64_t upstream_name_digest(const std::shared_ptr<const config::UpstreamSettings>& upstream);
 
-// At least one branch, each with its upstream's own timeouts.
-Split read_split(const config::Value& branches, config::UpstreamCatalog& upstreams);
-
-// Null for `false`.
-std::shared_ptr<const Mirror> read_mirror(const config::Value& value,
-                                          config::UpstreamCatalog& upstreams);
+// At least one branch, with no terms yet.
+Split read_split(const config::Value& branches, const config::ActionSource& source);
+// None for `false`.
+void read_mirrors(const config::Value& value, std::vector<Mirror>& mirrors,
+                  const config::ActionSource& source);
 
 }  // namespace waypost::actions

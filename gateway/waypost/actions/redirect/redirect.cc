@@ -4,6 +4,7 @@
 #include <array>
 
 #include "waypost/actions/url_template.h"
+#include "waypost/base/escape.h"
 #include "waypost/config/keys.h"
 
 namespace waypost::actions {
@@ -31,8 +32,22 @@ const config::Keys<Redirect>& redirect_keys() {
                           read_redirect_status),
        "The status of the answer. Clients may remember 301 and 308, and keep the request's method "
        "for 307 and 308."},
+      {"keep_query", &Redirect::keep_query, config::takes::boolean(),
+       "Whether the request's query is added to `to`, after any query of its own."},
   });
   return keys;
+}
+
+// It goes ahead of any fragment.
+std::string_view with_query(std::string_view url, std::string_view query, Arena& arena) {
+  static constexpr ByteSet kKept([](char c) { return c != '#'; });
+  const std::string_view start = url.substr(0, url.find('#'));
+  ArenaText text(arena);
+  text.append(start);
+  if (!start.ends_with('?')) text.push_back(start.find('?') == std::string_view::npos ? '?' : '&');
+  append_percent_encoded(text, query, kKept);
+  text.append(url.substr(start.size()));
+  return text.view();
 }
 
 constexpr config::ActionKey kRedirectKey = {
@@ -41,8 +56,11 @@ constexpr config::ActionKey kRedirectKey = {
 }  // namespace
 
 pipeline::Outcome Redirect::settle(pipeline::Request& request, answers::Answer& answer) const {
-  const auto location = to.expand(request.variables(), routing::Escaping::kUrl, request.arena);
+  auto location = expand_url(to, request.variables(), request.arena);
   if (!location) return pipeline::kUnsafeValue;
+  const std::string_view query = request.plan.request.query;
+  if (keep_query && !query.empty() && !to.brings_query())
+    location = with_query(*location, query, request.arena);
   answer.head.status = status;
   answer.head.headers.add(http::FieldId::kLocation, *location);
   return pipeline::Answered{};

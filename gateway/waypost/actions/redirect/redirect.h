@@ -17,6 +17,7 @@ struct Redirect final : pipeline::Action {
   const routing::Template* new_target() const override { return &to; }
 
   uint16_t status = 308;
+  bool keep_query = false;
   // For Escaping::kUrl.
   routing::Template to;
 };

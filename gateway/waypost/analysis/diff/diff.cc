@@ -113,6 +113,7 @@ std::string kind_of(const Change& change) {
                         fmt::join(side.plugins, "\n"));
     if (side.route == nullptr) return;
     kind += identity_of(*side.route);
+    if (side.route->listed_patterns) kind += side.route->rule.pattern.text();
     // Each method that a route gains or loses is news; a HEAD that follows its GET is not.
     if (other.route != nullptr || other.refusal != 405) return;
     const Texts& listed = side.route->rule.conditions.methods;
@@ -227,7 +228,9 @@ class Comparison {
                                    !change.before.is_retired && !change.after.is_retired &&
                                    new_routes_.counterpart(*loser) != nullptr &&
                                    old_routes_.counterpart(*winner) == nullptr;
-    shown_.insert({loser, winner});
+    for (const RouteSettings* route : {loser, winner}) {
+      if (route != nullptr) shown_.insert(identity_of(*route));
+    }
     diff_.changes.push_back(std::move(change));
   }
 
@@ -243,7 +246,7 @@ class Comparison {
     for (const auto& route : after_.routes) {
       const RouteSettings* old = old_routes_.counterpart(*route);
       if (old == nullptr || old_routes_.has_twin(*route)) continue;
-      if (shown_.contains(old) || shown_.contains(route.get())) continue;
+      if (route->is_alias || shown_.contains(identity_of(*route))) continue;
       std::string note = fmt::format("route {} changed in what examples do not compare: {}",
                                      route_label(*route), changed_keys(*old, *route));
       const std::string was = old->redactor.redact(old->action->summary());
@@ -257,6 +260,7 @@ class Comparison {
     Users<config::UpstreamSettings> of_upstreams;
     Users<config::PluginSettings> of_plugins;
     for (const auto& route : after_.routes) {
+      if (route->is_alias) continue;
       const auto add_to = [&route](Routes& users) {
         if (users.empty() || users.back() != route.get()) users.push_back(route.get());
       };
@@ -299,7 +303,7 @@ class Comparison {
   ValueSampler sampler_;
   RequestMaker requests_;
   std::set<std::string> kinds_;
-  std::set<const RouteSettings*> shown_;
+  std::set<std::string> shown_;
   TableDiff diff_;
 };
 

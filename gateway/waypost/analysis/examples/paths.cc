@@ -8,10 +8,12 @@
 #include <set>
 #include <string_view>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "waypost/analysis/examples/examples.h"
+#include "waypost/analysis/examples/near_paths.h"
 #include "waypost/base/arena.h"
 #include "waypost/base/text.h"
 #include "waypost/routing/conditions.h"
@@ -30,6 +32,7 @@ constexpr size_t kMostVisits = 128;
 // In a vast table it is fewer, down to kFewestVisits, so as to stay near kVisitsInAll.
 constexpr size_t kFewestVisits = 8;
 constexpr size_t kVisitsInAll = 500'000;
+constexpr size_t kTurnsInAll = 20'000;
 constexpr size_t kMostVersionsBelow = 32;
 // Beyond this many constrained segments in one place, each gets few values and none are combined.
 constexpr size_t kMostRivals = 16;
@@ -67,6 +70,9 @@ struct Place {
   SiblingsByText by_tail;
   // Where any segment leads: for a prefix or a wildcard.
   Place* rest = nullptr;
+
+  // Only the text before the wildcard counts here.
+  bool is_wildcard() const { return segment->kind == SegmentKind::kWildcard; }
 };
 
 class PatternTree {
@@ -87,7 +93,9 @@ class PatternTree {
     Place* place = &enter(root(), subject);
     for (const Segment& segment : routing::counted_segments(pattern, *subject.options)) {
       if (segment.kind == SegmentKind::kWildcard) {
-        if (subject.options->ignore_trailing_slash) place->ending.push_back(&subject);
+        if (!segment.literal.empty()) place = &step(*place, segment, subject);
+        if (subject.options->ignore_trailing_slash || !segment.literal.empty())
+          place->ending.push_back(&subject);
         end_below(*place, subject);
         return;
       }
@@ -141,7 +149,7 @@ class PatternTree {
       for (const std::string& choice : segment.captures.front().constraint->choices()) {
         from.by_head[search_key(choice)].places.push_back(&to);
       }
-    } else if (!segment.captures.empty() &&
+    } else if (segment.kind != SegmentKind::kWildcard && !segment.captures.empty() &&
                segment.captures.back().suffix.size() > segment.literal.size()) {
       from.by_tail[search_key(segment.captures.back().suffix)].places.push_back(&to);
     } else {
@@ -150,7 +158,9 @@ class PatternTree {
   }
 
   static void make_set(Siblings& siblings) {
-    if (siblings.places.size() < routing::RegexSet::kWorthwhileSize) return;
+    if (siblings.places.size() < routing::RegexSet::kWorthwhileSize ||
+        std::ranges::any_of(siblings.places, &Place::is_wildcard))
+      return;
     std::vector<const Segment*> segments;
     segments.reserve(siblings.places.size());
     for (const Place* place : siblings.places) segments.push_back(place->segment);
@@ -171,8 +181,10 @@ void sort_as_set(std::vector<Item>& items) {
 void add_reached(const Place& from, std::string_view value, Places& reached) {
   if (from.rest != nullptr) reached.push_back(from.rest);
   const auto try_place = [&](Place* to) {
-    if (routing::segment_matches(*to->segment, value,
-                                 to->ignore_case ? Folding::kLiterals : Folding::kNone))
+    const Folding folding = to->ignore_case ? Folding::kLiterals : Folding::kNone;
+    const std::string_view head = to->segment->literal;
+    if (to->is_wildcard() ? routing::equals_folded(value.substr(0, head.size()), head, folding)
+                          : routing::segment_matches(*to->segment, value, folding))
       reached.push_back(to);
   };
   const auto try_filed = [&](const SiblingsByText& filed, std::string_view key) {
@@ -195,8 +207,11 @@ void add_reached(const Place& from, std::string_view value, Places& reached) {
 
 class PathWalk {
  public:
-  PathWalk(size_t subject_count, ValueSampler& sampler, const PathVisitor& visit)
-      : most_visits_(std::clamp(kVisitsInAll / (subject_count + 1), kFewestVisits, kMostVisits)),
+  PathWalk(Place& root, std::span<const Subject> subjects, ValueSampler& sampler,
+           const PathVisitor& visit)
+      : root_(root),
+        most_visits_(std::clamp(kVisitsInAll / (subjects.size() + 1), kFewestVisits, kMostVisits)),
+        most_turns_(most_turns_for(subjects)),
         sampler_(sampler),
         visit_(visit) {}
 
@@ -232,14 +247,60 @@ class PathWalk {
            std::ranges::any_of(places, [this](const Place* place) { return is_fresh(place); });
   }
 
-  void report(const Places& places, const std::string& path) const {
-    std::vector<const Subject*> matching;
-    for (const Place* place : places) {
-      matching.insert(matching.end(), place->ending.begin(), place->ending.end());
+  // Each such turn holds some paths against all the others.
+  static size_t most_turns_for(std::span<const Subject> subjects) {
+    const auto count = static_cast<size_t>(std::ranges::count_if(
+        subjects, [](const Subject& subject) { return has_late_tests(subject.rule().pattern); }));
+    return std::clamp<size_t>(kTurnsInAll / (count * count + 1), 1, kMostVisits);
+  }
+
+  static std::vector<const Subject*> ending_in(const Places& places) {
+    std::vector<const Subject*> subjects;
+    for (const Place* place : places)
+      subjects.insert(subjects.end(), place->ending.begin(), place->ending.end());
+    sort_as_set(subjects);
+    return subjects;
+  }
+
+  static void drop_late_misfits(std::vector<const Subject*>& subjects,
+                                const routing::RequestPath& path) {
+    std::erase_if(subjects, [&path](const Subject* subject) {
+      const routing::Pattern& pattern = subject->rule().pattern;
+      return has_late_tests(pattern) && !routing::pattern_matches(pattern, path, *subject->options);
+    });
+  }
+
+  void report(const Places& places, const std::string& path) {
+    const std::vector<const Subject*> reached = ending_in(places);
+    std::vector<const Subject*> matching = reached;
+    arena_.reset();
+    drop_late_misfits(matching, routing::RequestPath::parse(path, arena_));
+    if (std::ranges::any_of(matching, &Subject::in_focus)) visit_(path, matching);
+
+    for (const Subject* subject : reached) {
+      const routing::Pattern& pattern = subject->rule().pattern;
+      if (!has_late_tests(pattern) || ++turns_[subject] > most_turns_) continue;
+      Texts near = paths_near(path, pattern, *subject->options, sampler_);
+      if (most_turns_ == 1) near.resize(std::min(near.size(), kFewValues));
+      for (const std::string& other : near) report_if_new(other);
     }
-    if (std::ranges::none_of(matching, &Subject::in_focus)) return;
-    sort_as_set(matching);
-    visit_(path, matching);
+  }
+
+  // For a path that the walk has not come by.
+  void report_if_new(const std::string& text) {
+    arena_.reset();
+    const auto path = routing::RequestPath::parse(text, arena_);
+    Places places = {&root_};
+    for (size_t i = 0; i < path.size(); ++i) {
+      Places reached;
+      for (const Place* place : places) add_reached(*place, path.segment(i), reached);
+      sort_as_set(reached);
+      places = std::move(reached);
+    }
+    std::vector<const Subject*> matching = ending_in(places);
+    drop_late_misfits(matching, path);
+    if (std::ranges::any_of(matching, &Subject::in_focus) && casts_.insert(matching).second)
+      visit_(text, matching);
   }
 
   // Arbitrary values go first, so that a pattern is seen alone before it is seen in overlaps.
@@ -254,6 +315,9 @@ class PathWalk {
         if (next->segment->kind == SegmentKind::kStatic) {
           literals.emplace_back(next->segment->literal);
           if (next->ignore_case) add_other_cases(literals);
+        } else if (next->is_wildcard()) {
+          literals.emplace_back(next->segment->literal);
+          literals.push_back(literals.back() + "x");
         } else if (next->segment->kind != SegmentKind::kParameter) {
           constrained.push_back(next);
         }
@@ -319,10 +383,16 @@ class PathWalk {
     }
   }
 
+  Place& root_;
   size_t most_visits_;
+  size_t most_turns_;
   ValueSampler& sampler_;
   const PathVisitor& visit_;
   std::set<std::tuple<Places, bool, std::string>> seen_;
+  // For the patterns with late tests.
+  std::unordered_map<const Subject*, size_t> turns_;
+  std::set<std::vector<const Subject*>> casts_;
+  Arena arena_;
 };
 
 }  // namespace
@@ -330,7 +400,7 @@ class PathWalk {
 void for_each_example_path(std::span<const Subject> subjects, ValueSampler& sampler,
                            const PathVisitor& visit) {
   PatternTree tree(subjects);
-  PathWalk(subjects.size(), sampler, visit).go_on({&tree.root()}, "", 0, "");
+  PathWalk(tree.root(), subjects, sampler, visit).go_on({&tree.root()}, "", 0, "");
 }
 
 }  // namespace waypost::analysis

@@ -14,9 +14,9 @@ std::vector<config::RouteSettings> selectors_of(const config::PluginList& plugin
   const auto action = std::make_shared<const actions::Respond>();
   std::vector<config::RouteSettings> selectors;
   for (const auto& plugin : plugins) {
-    for (const auto* rules : {&plugin->only_if, &plugin->unless}) {
-      for (const routing::Rule& rule : *rules)
-        selectors.push_back({.name = plugin->name, .rule = rule, .action = action});
+    for (const auto* list : plugin->selectors()) {
+      for (const config::Selector& selector : *list)
+        selectors.push_back({.name = plugin->name, .rule = selector.rule, .action = action});
     }
   }
   return selectors;
@@ -26,7 +26,10 @@ bool select_alike(const config::PluginList& before, const config::PluginList& af
   std::map<std::string_view, const config::PluginSettings*> old_plugins;
   for (const auto& plugin : before) old_plugins[plugin->name] = plugin.get();
   const auto are_same = [](const auto& a, const auto& b) {
-    return std::ranges::equal(a, b, {}, routing::default_name, routing::default_name);
+    const auto text = [](const config::Selector& one) {
+      return std::pair(routing::default_name(one.rule), one.tests_consumer());
+    };
+    return std::ranges::equal(a, b, {}, text, text);
   };
   return std::ranges::all_of(after, [&](const auto& plugin) {
     const auto old = old_plugins.find(plugin->name);

@@ -286,6 +286,7 @@ std::string fill_segment(const routing::Segment& segment, const Texts& values) {
 
 std::string segment_shape(const routing::Segment& segment) {
   std::string shape(segment.literal);
+  if (segment.kind == routing::SegmentKind::kWildcard) shape.append(1, '\0').append("*");
   for (const routing::Capture& capture : segment.captures) {
     shape += '\0';
     if (capture.constraint != nullptr) shape += capture.constraint->text();

@@ -75,14 +75,14 @@ void arrive(const config::Settings& settings, const SampleRequest& sample,
     request.origin.scheme = "https";
 }
 
-void print_plan(const config::Settings& settings, pipeline::Request& request, Explanation& result) {
+void print_plan(const pipeline::Request& request, const pipeline::Forecast& forecast,
+                Explanation& result) {
   const pipeline::Plan& plan = request.plan;
   result.is_retired = plan.retired != nullptr;
   result.route = result.is_retired ? plan.retired : plan.route;
   if (result.route != nullptr && result.route->rule.version)
     result.version = result.route->rule.version->text();
-  for (const auto* plugin : pipeline::selected_plugins(settings, request))
-    result.plugins.push_back(plugin->name);
+  for (const auto* plugin : forecast.plugins) result.plugins.push_back(plugin->name);
   if (plan.route == nullptr || plan.is_preflight) return;
   for (const routing::Parameter& parameter : plan.match.parameters)
     result.params.emplace_back(parameter.name, parameter.value);
@@ -97,6 +97,11 @@ struct OutcomePrinter {
   }
 
   void operator()(const pipeline::Delegated& delegated) const {
+    // Which files there are is not the table's to say.
+    if (delegated.otherwise != nullptr) {
+      result.detail = "unless the path names a file";
+      return std::visit(*this, pipeline::leave_to(*delegated.otherwise, request, answer));
+    }
     result.status = delegated.status;
     if (const config::UpstreamSettings* upstream = request.plan.route->action->upstream()) {
       result.upstream = upstream->name;
@@ -105,7 +110,8 @@ struct OutcomePrinter {
   }
 
   void operator()(const answers::Problem& problem) const {
-    pipeline::describe_refusal(problem, settings.errors, request, answer);
+    pipeline::describe_refusal(problem, {settings.errors, settings.group_errors.get()}, request,
+                               answer);
     result.status = answer.head.status;
     result.refusal = problem.status;
     result.detail = problem.detail;
@@ -145,8 +151,14 @@ Explanation explain(const config::Settings& settings, const SampleRequest& sampl
   arrive(settings, sample, request);
   pipeline::plan(settings, {.now = sample.now, .lists_versions = versions == VersionList::kOn},
                  request);
-  print_plan(settings, request, result);
-  std::visit(print, pipeline::settle(request, answer));
+  if (sample.caller) {
+    request.consumer = sample.caller->consumer;
+    request.claims.push_back(std::make_shared<const routing::Claims>(sample.caller->claims));
+  }
+  const pipeline::Forecast forecast =
+      pipeline::forecast_chain(settings, request, sample.caller.has_value());
+  print_plan(request, forecast, result);
+  std::visit(print, forecast.refusal ? *forecast.refusal : pipeline::settle(request, answer));
   if (near_misses == NearMisses::kOn && has_met_routes(request.plan))
     result.rejected = find_near_misses(settings, request.plan, request.arena);
   return result;

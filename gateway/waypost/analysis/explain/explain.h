@@ -7,10 +7,17 @@
 
 #include "waypost/base/time.h"
 #include "waypost/config/settings.h"
+#include "waypost/routing/claims.h"
 
 // Predicts what the server does with a request, by the server's own parser and plan.
 // It does no I/O and runs no plugin, and any thread may use it.
 namespace waypost::analysis {
+
+// What the plugins that identify a caller would find.
+struct SampleCaller {
+  std::string consumer;
+  routing::Claims claims;
+};
 
 // An HTTP/1.1 request from a client on the loopback address.
 struct SampleRequest {
@@ -23,6 +30,8 @@ struct SampleRequest {
   std::string listener;
   // Nothing: sunsets are ignored.
   std::optional<WallTime> now;
+  // Nothing: it may be anyone, so a plugin that tests the consumer may run, and refuses nobody.
+  std::optional<SampleCaller> caller;
 };
 
 struct Rejection {
@@ -41,7 +50,7 @@ struct Explanation {
   std::optional<int> status;
   // The status of a refusal before an error page changes it, or 0.
   int refusal = 0;
-  // Why the gateway refuses the request, if it does.
+  // Why the gateway refuses the request, if it does; or when the upstream gets it.
   std::string detail;
   // The methods or versions that the refusal lists, in words that follow `detail`.
   std::string offers;

@@ -63,7 +63,8 @@ class MisfitFinder {
 
   Misfits run() {
     const bool path_fits = pattern_fits(options_);
-    if (!path_fits && !find_path_slip() && !find_parameter_misfits()) return {};
+    if (!path_fits && !find_regex_misfits() && !find_path_slip() && !find_parameter_misfits())
+      return {};
     check_origin();
     for (const routing::FieldCondition& condition : rule_.conditions.headers)
       check_header(condition);
@@ -82,6 +83,17 @@ class MisfitFinder {
     options.ignore_case |= letter_case;
     options.ignore_trailing_slash |= trailing_slash;
     return pattern_fits(options);
+  }
+
+  // Whether the segments fit, so that only a `path_regex` is wrong.
+  bool find_regex_misfits() {
+    const routing::Pattern plain = *rule_.pattern.narrowed_by({});
+    if (!routing::pattern_matches(plain, request_.path, options_)) return false;
+    for (const routing::PathRegex& regex : rule_.pattern.regexes()) {
+      if (!routing::regexes_match(*plain.narrowed_by({regex}), request_.path, options_))
+        reasons_.push_back("the path does not match the `path_regex` " + ticked(regex.text()));
+    }
+    return true;
   }
 
   bool find_path_slip() {
@@ -118,6 +130,15 @@ class MisfitFinder {
       if (is_static) return false;
       reasons_.push_back(
           segment_misfit(segments[i], text, routing::Leniency(options_).folding, redactor_));
+    }
+    if (has_wildcard && reasons_.empty() && has_static_text && count > segments.size()) {
+      const routing::Segment& wildcard = rule_.pattern.segments().back();
+      if (!routing::wildcard_matches(wildcard, request_.path, segments.size(), options_)) {
+        reasons_.push_back(fmt::format(
+            "{} does not fit {}",
+            ticked(request_.path.decoded().substr(request_.path.offset(segments.size()))),
+            ticked(redactor_.redact(segment_spelling(wildcard)))));
+      }
     }
     return !reasons_.empty() && (has_static_text || reasons_.size() == 1);
   }

@@ -27,6 +27,8 @@ std::string_view advantage_by(Criterion criterion) {
       return "has a more specific path";
     case Criterion::kPriority:
       return "has a higher priority";
+    case Criterion::kPathRegex:
+      return "is narrowed by a `path_regex`";
     case Criterion::kMethod:
       return "names the method";
     case Criterion::kHeaders:
@@ -76,8 +78,8 @@ class Umpire {
  private:
   std::optional<std::string_view> range_in_path(const routing::Rule& rule) const {
     if (!rule.version) return std::nullopt;
-    for (const routing::Parameter& parameter : routing::bind_parameters(
-             rule.pattern, request_.path, routing::Leniency(options_).folding, arena_)) {
+    for (const routing::Parameter& parameter :
+         routing::bind_parameters(rule.pattern, request_.path, options_, arena_)) {
       if (parameter.name == "version") return parameter.value;
     }
     return std::nullopt;
@@ -142,7 +144,7 @@ std::vector<Rejection> find_near_misses(const config::Settings& settings,
   const routing::RouterOptions& options = settings.router.options();
   std::vector<NearRoute> near;
   for (const auto& route : settings.routes) {
-    if (route.get() == plan.route) continue;
+    if (plan.route != nullptr && route->is_same_route(*plan.route)) continue;
     Misfits misfits = find_misfits(*route, plan.request, options, arena);
     if (misfits.is_near)
       near.push_back({route.get(), Standing(route->rule, options), std::move(misfits.reasons)});
@@ -154,7 +156,13 @@ std::vector<Rejection> find_near_misses(const config::Settings& settings,
 
   const Umpire umpire(settings, plan, arena);
   std::vector<Rejection> rejected;
-  for (const NearRoute& one : std::span(near).first(std::min(near.size(), kMostNearMisses))) {
+  for (const NearRoute& one : near) {
+    if (rejected.size() == kMostNearMisses) break;
+    // A route's nearest pattern speaks for it.
+    const auto is_its = [&one](const Rejection& other) {
+      return other.route->is_same_route(*one.route);
+    };
+    if (std::ranges::any_of(rejected, is_its)) continue;
     rejected.push_back({one.route, one.misfits.empty()
                                        ? umpire.verdict(*one.route)
                                        : fmt::format("{}", fmt::join(one.misfits, "; "))});

@@ -28,6 +28,7 @@ Content content_of(const Explanation& actual, std::string_view field) {
   if (field == "params") return actual.params;
   if (field == "upstream") return text_or_none(actual.upstream);
   if (field == "forward") return text_or_none(actual.forward);
+  if (field == "location") return text_or_none(actual.location);
   if (field == "plugins") return actual.plugins;
   Rejections rejections;
   for (const Rejection& rejection : actual.rejected)
@@ -127,7 +128,8 @@ std::string failure_message(const config::Settings& settings, const config::Rout
 
 void run_route_test(const config::Settings& settings, const config::RouteTest& test,
                     std::vector<config::Diagnostic>& failures) {
-  const SampleRequest request{test.method, test.url, test.headers, test.listener, test.at};
+  const SampleRequest request{test.method,   test.url, test.headers,
+                              test.listener, test.at,  SampleCaller{test.consumer, test.claims}};
   const bool wants_rejected =
       std::ranges::count(test.expect, "rejected", &config::Expectation::field) > 0;
   const Explanation actual =

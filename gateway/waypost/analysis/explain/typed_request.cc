@@ -2,12 +2,30 @@
 
 #include <algorithm>
 
+#include "waypost/base/json_writer.h"
 #include "waypost/base/text.h"
 #include "waypost/config/wording.h"
 #include "waypost/http/syntax.h"
 
 namespace waypost::analysis {
 namespace {
+
+void add_claim(std::string_view name, std::string_view value, routing::Claims& claims) {
+  using Claim = routing::Claim;
+  const auto known = std::ranges::find(claims, name, &Claim::name);
+  if (known == claims.end()) {
+    claims.push_back({std::string(name), std::string(value)});
+    return;
+  }
+  if (std::exchange(known->kind, Claim::Kind::kList) != Claim::Kind::kList)
+    known->members.push_back({.text = known->text});
+  known->members.push_back({.text = std::string(value)});
+  known->text.clear();
+  JsonWriter json(known->text);
+  json.begin_array();
+  for (const Claim& member : known->members) json.value(member.text);
+  json.end_array();
+}
 
 bool is_path_or_url(std::string_view url) {
   return url.starts_with('/') || url == "*" || http::is_http_url(url);
@@ -34,6 +52,14 @@ Result<SampleRequest> sample_from(const TypedRequest& typed) {
     if (name.size() == header.size() || !http::is_token(name))
       return Error{config::quote(header) + R"( is not a header; write it as "Name: value")"};
     request.headers.emplace_back(name, trim(value));
+  }
+  SampleCaller& caller = request.caller.emplace(SampleCaller{.consumer = typed.consumer});
+  for (const std::string& claim : typed.claims) {
+    std::string_view value = claim;
+    const std::string_view name = take_until(value, '=');
+    if (name.empty() || name.size() == claim.size())
+      return Error{config::quote(claim) + " is not a claim; write it as NAME=VALUE"};
+    add_claim(name, value, caller.claims);
   }
   return request;
 }

@@ -19,6 +19,9 @@ struct TypedRequest {
   std::vector<std::string> headers;
   // Empty: the first.
   std::string listener;
+  std::string consumer;
+  // Each as "NAME=VALUE". A name that is repeated has a list.
+  std::vector<std::string> claims;
 };
 
 // The request as if it were made now. Its listener is left for listener_fault(), which needs a

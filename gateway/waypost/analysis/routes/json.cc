@@ -18,7 +18,7 @@ class RouteJson {
     if (route_.lifecycle) lifecycle(*route_.lifecycle);
     route_.action->write_json(json_, route_.redactor);
     json_.key("plugins").begin_array();
-    for (const auto& plugin : route_.plugins) json_.value(route_.written.of(plugin->name));
+    for (const auto& plugin : route_.common_plugins()) json_.value(route_.written.of(plugin->name));
     json_.end_array();
     if (route_.is_public) json_.member("public", true);
     json_.member("source", route_.position.to_string());
@@ -37,6 +37,11 @@ class RouteJson {
   void rule(const routing::Rule& rule) {
     const bool is_prefix = rule.pattern.kind() == routing::PatternKind::kPrefix;
     text(is_prefix ? JsonKey("prefix") : JsonKey("path"), rule.pattern.text());
+    if (!rule.pattern.regexes().empty()) {
+      json_.key("path_regex").begin_array();
+      for (const routing::PathRegex& regex : rule.pattern.regexes()) json_.value(regex.text());
+      json_.end_array();
+    }
     texts("methods", rule.conditions.methods);
     texts("hosts", rule.conditions.hosts);
     texts("listeners", rule.conditions.listeners);

@@ -24,7 +24,8 @@ constexpr size_t kWidestPadding = 60;
 using TableRow = std::array<std::string, kColumnCount>;
 
 std::string conditions_cell(const routing::Rule& rule, const routing::Spelling& written) {
-  std::string text = routing::describe_conditions(rule.conditions, written);
+  std::string text = routing::describe_regexes(rule.pattern) +
+                     routing::describe_conditions(rule.conditions, written);
   if (rule.priority != 0) text += fmt::format(" priority={}", rule.priority);
   if (rule.sunset) text += " sunset=" + date_spelling(*rule.sunset);
   return text.erase(0, 1);
@@ -37,13 +38,16 @@ TableRow row_for(const config::RouteSettings& route) {
   std::vector<std::string_view> plugins;
   plugins.reserve(route.plugins.size());
   for (const auto& plugin : route.plugins) plugins.push_back(written.of(plugin->name));
-  TableRow row{methods.empty() ? "any" : fmt::format("{}", fmt::join(methods, ",")),
-               routing::describe_rule({.pattern = rule.pattern}, std::cref(written)),
-               shown_version(route),
-               conditions_cell(rule, std::cref(written)),
-               route.redactor.redact(route.action->summary()),
-               fmt::format("{}", fmt::join(plugins, ",")),
-               route.name == routing::default_name(rule) ? "" : shown_name(route)};
+  TableRow row{
+      methods.empty() ? "any" : fmt::format("{}", fmt::join(methods, ",")),
+      routing::describe_rule({.pattern = *rule.pattern.narrowed_by({})}, std::cref(written)),
+      shown_version(route),
+      conditions_cell(rule, std::cref(written)),
+      route.redactor.redact(route.action->summary()),
+      fmt::format("{}", fmt::join(plugins, ",")),
+      route.name == routing::describe_rule(rule, std::identity(), route.patterns())
+          ? ""
+          : shown_name(route)};
   for (std::string& cell : row) cell = on_one_line(cell);
   return row;
 }

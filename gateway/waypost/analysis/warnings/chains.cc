@@ -16,6 +16,24 @@ bool lists_field(const std::vector<std::string>& names, std::string_view field) 
       names, [field](const std::string& name) { return http::is_spelling_of(field, name); });
 }
 
+void check_consumer_tests(const config::RouteSettings& route, std::vector<std::string>& messages) {
+  const auto may_identify = [](const auto& plugin) {
+    return plugin->traits.identifies || plugin->is_external;
+  };
+  if (std::ranges::any_of(route.plugins, may_identify)) return;
+  for (const auto& plugin : route.plugins) {
+    const config::AccessRules& access = plugin->traits.access;
+    const auto tests = &config::Selector::tests_consumer;
+    if (std::ranges::any_of(access.deny, tests) ||
+        (!access.allow.empty() && std::ranges::all_of(access.allow, tests))) {
+      messages.push_back(fmt::format(
+          "plugin {} judges by the consumer or its claims, but no plugin of route {} finds those "
+          "out; list an api_key, basic_auth or jwt plugin before it",
+          config::quote(plugin->name), route_label(route)));
+    }
+  }
+}
+
 void check_tested_fields(const config::RouteSettings& route, std::vector<std::string>& messages) {
   for (const routing::FieldCondition& field : route.rule.conditions.headers) {
     for (const auto& plugin : route.plugins) {
@@ -40,6 +58,7 @@ std::vector<std::string> ChainCheck::messages_for(const config::RouteSettings& r
   std::vector<std::string> messages;
   check_order(route.plugins, messages);
   check_tested_fields(route, messages);
+  check_consumer_tests(route, messages);
   return messages;
 }
 

@@ -39,6 +39,8 @@ std::string_view means_of(const Standing& open, const Standing& guarded) {
       return "its more specific pattern";
     case Criterion::kPriority:
       return "its priority";
+    case Criterion::kPathRegex:
+      return "its path_regex";
     case Criterion::kHeaders:
     case Criterion::kQuery:
       return "its conditions";
@@ -86,7 +88,8 @@ class OpeningSearch {
     }
     const auto lacks_guard = [&](const Subject* subject) {
       const Route& route = *subject->route;
-      const auto own = std::ranges::count_if(route.plugins, &config::PluginSettings::is_guard);
+      const auto own =
+          std::ranges::count_if(route.common_plugins(), &config::PluginSettings::is_guard);
       return may_be_opening(route) && (has_other_guard || std::cmp_less(own, guards.size()));
     };
     if (std::ranges::none_of(matching, lacks_guard)) return {};
@@ -113,7 +116,8 @@ class OpeningSearch {
   std::vector<const Route*> rivals_of(const Route& open, const routing::Request& request) {
     std::vector<const Route*> rivals;
     index_.for_each_fit(request, arena_, [&](uint32_t index) {
-      if (settings_.routes[index].get() != &open) rivals.push_back(settings_.routes[index].get());
+      if (!settings_.routes[index]->is_same_route(open))
+        rivals.push_back(settings_.routes[index].get());
       return false;
     });
     return rivals;
@@ -154,19 +158,22 @@ class OpeningSearch {
   // Whether a block only answers for the paths that the routes above it do not list.
   static bool is_fallback(const Route& block, const Route& open) {
     const routing::Conditions& conditions = block.rule.conditions;
-    if (!conditions.methods.empty() || !conditions.headers.empty() || !conditions.query.empty())
+    if (!conditions.methods.empty() || !conditions.headers.empty() || !conditions.query.empty() ||
+        !block.rule.pattern.regexes().empty())
       return false;
     const std::span<const routing::Segment> segments = block.rule.pattern.segments();
-    const bool takes_all = segments.empty() || segments[0].kind == routing::SegmentKind::kWildcard;
+    const bool takes_all =
+        segments.empty() ||
+        (segments[0].kind == routing::SegmentKind::kWildcard && !segments[0].is_framed());
     return takes_all || (block.action->fixed_status() == 404 &&
                          segments.size() <= open.rule.pattern.segments().size());
   }
 
   const config::PluginSettings* missing_guard(const Route& open, const Route& guarded,
                                               const routing::Request& request) {
-    for (const auto& plugin : guarded.plugins) {
-      if (plugin->is_guard() && std::ranges::count(open.plugins, plugin) == 0 &&
-          plugin::applies(*plugin, request, options_, arena_))
+    for (const auto& plugin : guarded.common_plugins()) {
+      if (plugin->is_guard() && std::ranges::count(open.common_plugins(), plugin) == 0 &&
+          plugin::applies(*plugin, request, {}, options_, arena_))
         return plugin.get();
     }
     return nullptr;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "waypost/analysis/examples/examples.h"
+#include "waypost/analysis/examples/near_paths.h"
 #include "waypost/base/arena.h"
 #include "waypost/routing/conditions.h"
 #include "waypost/routing/trie/segment_match.h"
@@ -31,8 +32,13 @@ struct PathSlice {
   std::vector<SliceStep> steps;
   // Whether it is the paths below the steps, and not the steps themselves.
   bool is_below = false;
+  // For those, the wildcard that they fit, or null.
+  const routing::Segment* wildcard = nullptr;
+  // A whole path to take for the example, in place of one made of the steps.
+  std::string stand_in;
 
   std::string example() const {
+    if (!stand_in.empty()) return stand_in;
     std::string path;
     for (const SliceStep& step : steps) path += path_step(step.value);
     if (is_below) path += path_step(arbitrary_values(steps.size()).back());
@@ -53,12 +59,30 @@ bool covers_step(const routing::Segment& segment, const SliceStep& step, routing
   return segment_shape(segment) == segment_shape(*step.segment);
 }
 
+// The wildcard is at this depth, and is known to match the slice's example.
+bool covers_rest(const routing::Segment& wildcard, size_t depth, const PathSlice& slice) {
+  const bool is_in_steps = depth < slice.steps.size();
+  const routing::Segment* first = is_in_steps ? slice.steps[depth].segment : slice.wildcard;
+  if (!is_in_steps && first != nullptr && segment_shape(wildcard) == segment_shape(*first))
+    return true;
+  const bool covers_head = wildcard.literal.empty() ||
+                           (is_in_steps && slice.steps[depth].is_fixed) ||
+                           (first != nullptr && first->literal.starts_with(wildcard.literal));
+  if (!covers_head || !wildcard.has_tail()) return covers_head;
+
+  if (!slice.is_below && slice.steps.back().is_fixed) return true;
+  const routing::Segment* last = slice.is_below ? slice.wildcard : slice.steps.back().segment;
+  return last != nullptr && !last->captures.empty() && wildcard.captures.size() == 1 &&
+         last->captures.back().suffix.ends_with(wildcard.captures.back().suffix);
+}
+
 // The pattern is known to match the slice's example.
 bool covers_paths(const routing::Pattern& pattern, const PathSlice& slice,
                   const routing::RouterOptions& options) {
   const std::span<const routing::Segment> segments = routing::counted_segments(pattern, options);
   for (size_t i = 0; i < segments.size(); ++i) {
-    if (segments[i].kind == routing::SegmentKind::kWildcard) return true;
+    if (segments[i].kind == routing::SegmentKind::kWildcard)
+      return covers_rest(segments[i], i, slice);
     if (i == slice.steps.size()) return !slice.is_below;
     if (!covers_step(segments[i], slice.steps[i], routing::Leniency(options).folding)) return false;
   }
@@ -135,12 +159,15 @@ class ShadowProof {
   bool loses_all_after(PathSlice& slice) {
     const auto segments = routing::counted_segments(rule_.pattern, options_);
     const size_t depth = slice.steps.size();
-    const auto loses_below = [&] { return loses({slice.steps, true}); };
+    const auto loses_below = [&](const routing::Segment* wildcard = nullptr) {
+      return loses({slice.steps, true, wildcard});
+    };
     if (depth == segments.size()) {
       return loses(slice) && (rule_.pattern.kind() == routing::PatternKind::kPath || loses_below());
     }
     const routing::Segment& segment = segments[depth];
     if (segment.kind == routing::SegmentKind::kWildcard) {
+      if (segment.is_framed()) return loses_below(&segment);
       return loses_below() && (!options_.ignore_trailing_slash || loses(slice));
     }
     if (segment.optional && !loses(slice)) return false;
@@ -167,7 +194,12 @@ class ShadowProof {
     return {{&segment, sampler_.for_segment(segment, depth, 1).front(), is_fixed}};
   }
 
-  bool loses(const PathSlice& slice) {
+  bool loses(PathSlice slice) {
+    if (slice.wildcard != nullptr || !rule_.pattern.regexes().empty()) {
+      const Texts paths = paths_near(slice.example(), rule_.pattern, options_, sampler_);
+      if (paths.empty()) return false;
+      slice.stand_in = paths.front();
+    }
     const std::string path = slice.example();
     routing::Request request{.path = routing::RequestPath::parse(path, arena_),
                              .query = std::string_view(query_).substr(query_.empty() ? 0 : 1),
@@ -205,6 +237,13 @@ class ShadowProof {
     if (reads_version_from_path && rival.pattern.text() != rule_.pattern.text()) return false;
     // The route would take over once its rival had retired.
     if (rival.sunset && (!rule_.sunset || *rival.sunset < *rule_.sunset)) return false;
+    // The example is the slice's only path, or else nothing is known of where a regex matches.
+    const bool is_one_path =
+        !slice.is_below && std::ranges::all_of(slice.steps, &SliceStep::is_fixed);
+    const auto text = &routing::PathRegex::text;
+    if (!is_one_path &&
+        !std::ranges::includes(rule_.pattern.regexes(), rival.pattern.regexes(), {}, text, text))
+      return false;
     return rival.version == rule_.version && covers_paths(rival.pattern, slice, options_) &&
            implies_all(rule_.conditions.headers, rival.conditions.headers) &&
            implies_all(rule_.conditions.query, rival.conditions.query);

@@ -39,8 +39,9 @@ auto rank_on_path(const Subject& subject, std::string_view path) {
   const routing::Rule& rule = subject.rule();
   const routing::Conditions& conditions = rule.conditions;
   return std::tuple(path_rank(subject, path), rule.pattern.kind(), rule.version, rule.priority,
-                    conditions.listeners.empty(), conditions.hosts.empty(),
-                    conditions.methods.empty(), conditions.headers.size(), conditions.query.size());
+                    rule.pattern.regexes().size(), conditions.listeners.empty(),
+                    conditions.hosts.empty(), conditions.methods.empty(), conditions.headers.size(),
+                    conditions.query.size());
 }
 
 // How closely a rule that matches the request names its host and method.
@@ -101,7 +102,8 @@ class TieSearch {
 
     for (const Subject* peer : peers) {
       const routing::Rule& rule = peer->rule();
-      if (peer->route != winner && routing::matches(rule, request, *peer->options, arena_) &&
+      if (!peer->route->is_same_route(*winner) &&
+          routing::matches(rule, request, *peer->options, arena_) &&
           rank_for_request(rule, request) == rank_for_request(winner->rule, request) &&
           pairs_.emplace(winner, peer->route).second) {
         ties_.push_back({winner, peer->route, sample});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,7 @@
 #include "waypost/base/text.h"
 #include "waypost/config/check/guards.h"
 #include "waypost/config/wording.h"
+#include "waypost/routing/text/regex.h"
 
 namespace waypost::analysis {
 namespace {
@@ -79,10 +81,30 @@ void warn_of_pattern_slips(const config::RouteSettings& route, Texts& warnings) 
   }
 }
 
+// A `path_regex` sees the whole path, and not just what follows the prefix.
+void warn_of_idle_regexes(const config::RouteSettings& route, Texts& warnings) {
+  const std::span<const routing::Segment> segments = route.rule.pattern.segments();
+  std::string start = "/";
+  if (!segments.empty()) start += segments.front().literal;
+  for (const routing::PathRegex& regex : route.rule.pattern.regexes()) {
+    if (routing::Regex("(?i)" + regex.text()).may_match_after(start)) continue;
+    warnings.push_back(fmt::format(
+        R"(this "path_regex" matches no path that starts with {}; it is held against the whole )"
+        "path, from its first slash",
+        config::quote(route.redactor.redact(start))));
+  }
+}
+
 std::string shadow_message(const config::RouteSettings& route,
                            const std::vector<const config::RouteSettings*>& shadows) {
   Texts labels;
   for (const config::RouteSettings* shadow : shadows) labels.push_back(placed_label(*shadow));
+  if (route.listed_patterns) {
+    return fmt::format(
+        "the pattern {} of route {} can never win: every request that it matches goes to {}",
+        config::quote(route.written.of(route.rule.pattern.text())), route_label(route),
+        fmt::join(labels, " or "));
+  }
   return fmt::format(
       "route {} can never win: every request that it matches goes to {}; remove it, or make it "
       "more specific than the route that takes its requests",
@@ -141,6 +163,7 @@ class WarningsByRoute {
       Texts warnings;
       warn_of_one_byte_regexes(*route, warnings);
       warn_of_pattern_slips(*route, warnings);
+      warn_of_idle_regexes(*route, warnings);
       for (std::string& message : warnings) add(*route, std::move(message));
       if (const auto shadows = find_shadows(settings_, *route, sampler_); !shadows.empty())
         add(*route, shadow_message(*route, shadows));
@@ -162,9 +185,14 @@ class WarningsByRoute {
 
   std::vector<config::Diagnostic> in_order() const {
     std::vector<config::Diagnostic> warnings;
+    std::set<std::string_view> said;
     for (const auto& route : settings_.routes) {
-      for (auto [at, end] = messages_.equal_range(route.get()); at != end; ++at)
-        warnings.push_back({config::Severity::kWarning, route->position, at->second});
+      // What holds for several of a route's patterns is said once.
+      if (!route->is_alias) said.clear();
+      for (auto [at, end] = messages_.equal_range(route.get()); at != end; ++at) {
+        if (said.insert(at->second).second)
+          warnings.push_back({config::Severity::kWarning, route->position, at->second});
+      }
     }
     add_excerpts(warnings, Marking::kRestOfLine);
     return warnings;

@@ -46,6 +46,15 @@ std::vector<bool> check_conflicts(std::span<const DefinedRoute> routes,
     if (is_in_conflict[second]) continue;
     is_in_conflict[second] = true;
     const RouteSettings& earlier = *routes[first].settings;
+    if (earlier.is_same_route(*routes[second].settings)) {
+      const auto shown = [](const RouteSettings& one) {
+        return quote(one.written.of(one.rule.pattern.text()));
+      };
+      routes[second].definition.error("the patterns " + shown(earlier) + " and " +
+                                      shown(*routes[second].settings) +
+                                      " of this route take the same paths; remove one");
+      continue;
+    }
     routes[second].definition.error(
         "route " + quote(routes[second].settings->name) + " takes the same requests as route " +
         quote(earlier.name) + " at " + earlier.position.to_string() +
@@ -62,6 +71,7 @@ void check_route_names(std::span<const DefinedRoute> routes,
 
   std::vector<uint32_t> order(routes.size());
   std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [routes](uint32_t index) { return routes[index].settings->is_alias; });
   const auto identity = [routes](uint32_t index) {
     return std::tie(routes[index].settings->name, routes[index].settings->rule.version);
   };
@@ -88,6 +98,10 @@ void check_model(Model& model, LoadContext& context) {
   settings.routes.reserve(model.routes.size());
   for (const DefinedRoute& route : model.routes) settings.routes.push_back(route.settings);
   settings.router = routing::Router(settings.rules(), model.routing.router);
+  if (!model.error_scopes.empty()) {
+    settings.group_errors =
+        std::make_shared<const GroupErrors>(std::move(model.error_scopes), model.routing.router);
+  }
   settings.guards = survey_guards(settings, model.routing.exact_paths);
   check_route_names(model.routes, check_conflicts(model.routes, settings.router));
 

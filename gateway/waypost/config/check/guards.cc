@@ -36,12 +36,11 @@ Guards survey_guards(const Settings& settings, bool exact_paths) {
   size_t fewest_on_a_proxy = SIZE_MAX;
   bool has_blocks = false;
   for (const auto& route : settings.routes) {
-    size_t count = 0;
     for (const auto& plugin : route->plugins) {
-      if (!plugin->is_guard()) continue;
-      plugins.insert(plugin.get());
-      ++count;
+      if (plugin->is_guard()) plugins.insert(plugin.get());
     }
+    const auto count = static_cast<size_t>(
+        std::ranges::count_if(route->common_plugins(), &PluginSettings::is_guard));
     has_blocks = has_blocks || is_blocking(*route);
     if (route->action->is_proxy()) fewest_on_a_proxy = std::min(fewest_on_a_proxy, count);
   }
@@ -49,9 +48,10 @@ Guards survey_guards(const Settings& settings, bool exact_paths) {
   Guards guards{.exact_paths = exact_paths, .are_present = has_blocks || !plugins.empty()};
   guards.differ = fewest_on_a_proxy < plugins.size() + (has_blocks ? 1 : 0);
   if (exact_paths) return guards;
-  guards.depend_on_spelling = guards.differ || std::ranges::any_of(plugins, [](const auto* plugin) {
-                                return !plugin->only_if.empty();
-                              });
+  guards.depend_on_spelling =
+      guards.differ || std::ranges::any_of(plugins, [](const auto* plugin) {
+        return !plugin->only_if.empty() || !plugin->traits.access.deny.empty();
+      });
   if (guards.differ) guards.loose_routes.emplace(settings.rules(), routing::kLeniencies.back());
   return guards;
 }

@@ -46,7 +46,7 @@ struct Shape {
   };
 
   Kind kind = Kind::kAnything;
-  // For kInteger and kSize: the bounds, unless `numbers` lists all that it may be.
+  // For kInteger, kFraction and kSize: the bounds, unless `numbers` lists all that it may be.
   int64_t min = 0;
   int64_t max = 0;
   std::vector<int64_t> numbers;

@@ -31,7 +31,10 @@ inline auto integer(int64_t min, int64_t max) {
 }
 
 // From 0 to 1.
-inline auto fraction() { return value_type({Kind::kFraction}, &Value::fraction); }
+inline auto fraction() { return value_type({.kind = Kind::kFraction, .max = 1}, &Value::fraction); }
+inline auto percentage() {
+  return value_type({.kind = Kind::kFraction, .max = 100}, &Value::percentage);
+}
 
 inline auto string() { return value_type({Kind::kString}, &Value::string); }
 
@@ -212,6 +215,14 @@ auto overrides(const TableKeys& keys) {
 
 // For plugins only: the name of an [upstream.NAME], for a Remote.
 inline auto upstream() { return string().read_by(&Value::upstream).compared_as_written(); }
+
+// For plugins only: for a vector of Selector.
+ValueType<std::vector<Selector> (Value::*)() const, ComparedAsWritten> selectors();
+
+// For a vector of routing::FieldCondition.
+ValueType<std::vector<routing::FieldCondition> (Value::*)() const,
+          uint64_t (*)(const std::vector<routing::FieldCondition>&)>
+header_tests();
 
 // The `tls` of a server that the gateway connects to, for Value::server().
 ValueType<ReadElsewhere, ComparedAsWritten> server_tls();

@@ -37,9 +37,11 @@ std::shared_ptr<const TableDescription> shared_route_keys(const ActionTypes& act
 Shape group_shape(const Shape& routes, std::shared_ptr<const TableDescription> shared) {
   return table_shape({
       .keys =
-          {{"prefix", takes::string().shape,
+          {{"prefix", takes::list(takes::string(), takes::Members::kAtLeastOne).shape,
             "A pattern that goes before the `path` or `prefix` of each route. A route with `path = "
             "\"\"` takes the prefix itself, and one with neither key takes all below it."},
+           {"path_regex", takes::list(takes::string(), takes::Members::kAtLeastOne).shape,
+            "An expression that the whole path must match, beside any of the route's own."},
            {"route",
             routes,
             "The routes of the group, each written as `[[group.route]]`.",

@@ -65,6 +65,8 @@ Value Value::as_pattern() const {
   return value;
 }
 
+bool Value::has_variable() const { return is_string() && !expansion().substitutes.empty(); }
+
 std::string Value::hide_in_paths(const routing::Pattern& pattern) const {
   Expansion own = as_pattern().expansion();
   std::string form = own.written();
@@ -72,9 +74,15 @@ std::string Value::hide_in_paths(const routing::Pattern& pattern) const {
     return substitute.origin != Substitute::Origin::kGiven;
   });
   const size_t lead = pattern.text().size() - own.text.size();
+  const std::span<const routing::Segment> segments = pattern.segments();
+  const bool has_tail = !segments.empty() &&
+                        segments.back().kind == routing::SegmentKind::kWildcard &&
+                        segments.back().has_tail();
   for (Substitute& substitute : own.substitutes) {
     substitute.begin += lead;
     substitute.end += lead;
+    if (has_tail && substitute.begin > pattern.text().find('*'))
+      error("a variable cannot follow a wildcard, where the log could not hide its value");
   }
   if (!own.substitutes.empty()) context_->path_mask().add(pattern, own.substitutes);
   return form;

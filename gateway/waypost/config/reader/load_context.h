@@ -22,10 +22,12 @@ namespace waypost::config {
 
 struct PluginScope;
 
-// A `${param.x}` in a template.
+// A `${param.x}` in a template, or with no name a `${rest}`.
 struct ParameterUse {
   std::string name;
   Value value;
+
+  std::string spelling() const { return name.empty() ? "${rest}" : "${param." + name + "}"; }
 };
 
 // What was read of one route or plugin.

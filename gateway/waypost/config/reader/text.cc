@@ -79,6 +79,7 @@ std::optional<routing::Template> Value::text_template() const {
     for (const std::string_view name : parsed->parameter_names()) {
       transcript_->parameters.push_back({std::string(name), unrecorded()});
     }
+    if (parsed->uses_rest()) transcript_->parameters.push_back({"", unrecorded()});
   }
   return std::move(*parsed);
 }

@@ -122,7 +122,12 @@ std::optional<int64_t> Value::integer(int64_t min, int64_t max) const {
   return number;
 }
 
-std::optional<double> Value::fraction() const {
+std::optional<double> Value::fraction() const { return number(1, "one in ten is 0.1"); }
+
+std::optional<double> Value::percentage() const { return number(100, "one in a thousand is 0.1"); }
+
+std::optional<double> Value::number(int max, std::string_view advice) const {
+  const std::string range = "from 0 to " + std::to_string(max);
   std::optional<double> number = scalar_of<double>(node_);
   if (const auto whole = scalar_of<int64_t>(node_)) number = static_cast<double>(*whole);
   if (is_variable()) {
@@ -131,12 +136,12 @@ std::optional<double> Value::fraction() const {
     number = parse_number<double>(trim(*text));
   }
   if (!number) {
-    wrong_type("a number from 0 to 1");
-  } else if (*number >= 0 && *number <= 1) {
+    wrong_type("a number " + range);
+  } else if (*number >= 0 && *number <= max) {
     note(std::bit_cast<uint64_t>(*number));
     return number;
   } else {
-    error(quote(key()) + " must be from 0 to 1; one in ten is 0.1");
+    error(quote(key()) + " must be " + range + "; " + std::string(advice));
   }
   return std::nullopt;
 }

@@ -19,6 +19,8 @@ struct ActionSource {
   Table& chooser;
   RouteKeys& route;
   UpstreamCatalog& upstreams;
+  // Reads a list of names, leaving out those that the route has already.
+  std::function<PluginList(const Value& names)> plugins;
 };
 
 struct ActionType {

@@ -59,20 +59,22 @@ void refuse_options(Table& table, const ActionType& type) {
 
 }  // namespace
 
-std::shared_ptr<const Action> read_action(RouteKeys& keys, const ActionTypes& types,
-                                          UpstreamCatalog& upstreams) {
+std::shared_ptr<const Action> read_action(const ActionSource& source, const ActionTypes& types) {
+  RouteKeys& keys = source.route;
   const bool has_own = chooses_action(keys.own, types);
   Table& chooser = has_own ? keys.own : keys.group;
   const bool is_chosen = has_own || chooses_action(keys.group, types);
   // Each that is there is read, so that the faults of all are reported.
   std::shared_ptr<const Action> action;
   for (const ActionType& type : types) {
-    const bool has_options = has_any(keys.own, type.options);
-    if (has_any(chooser, type.keys)) {
-      action = type.read({chooser, keys, upstreams});
-    } else if (is_chosen && has_options) {
+    if (has_any(chooser, type.keys))
+      action = type.read({chooser, keys, source.upstreams, source.plugins});
+  }
+  for (const ActionType& type : types) {
+    // Any action that has an upstream behind it has read the options of one.
+    if (has_any(keys.own, type.options) && is_chosen && !has_any(chooser, type.keys) &&
+        !(action && action->is_proxy()))
       refuse_options(keys.own, type);
-    }
   }
   if (action) return action;
 
@@ -82,11 +84,11 @@ std::shared_ptr<const Action> read_action(RouteKeys& keys, const ActionTypes& ty
   return std::make_shared<MissingAction>();
 }
 
-void check_group_action(RouteKeys& keys, const ActionTypes& types, UpstreamCatalog& upstreams) {
+void check_group_action(const ActionSource& source, const ActionTypes& types) {
+  RouteKeys& keys = source.route;
   chooses_action(keys.own, types);
   for (const ActionType& type : types) {
-    if (has_any(keys.own, type.options) || has_any(keys.own, type.keys))
-      type.read({keys.own, keys, upstreams});
+    if (has_any(keys.own, type.options) || has_any(keys.own, type.keys)) type.read(source);
   }
 }
 

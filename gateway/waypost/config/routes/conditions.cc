@@ -10,6 +10,7 @@
 #include "waypost/base/text.h"
 #include "waypost/config/wording.h"
 #include "waypost/http/syntax.h"
+#include "waypost/routing/conditions.h"
 
 namespace waypost::config {
 namespace {
@@ -41,7 +42,14 @@ const Keys<FieldCondition>& regex_test_keys() {
   return keys;
 }
 
-std::optional<FieldCondition> read_field_test(const Value& value, bool is_header) {
+std::optional<std::string> read_field_value(const Value& value, FieldSource source) {
+  if (source == FieldSource::kHeader) return value.parse(parse_header_value);
+  if (source == FieldSource::kQuery || value.is_string()) return value.string();
+  const std::optional<int64_t> number = value.integer(INT64_MIN, INT64_MAX);
+  return number ? std::optional(std::to_string(*number)) : std::nullopt;
+}
+
+std::optional<FieldCondition> read_field_test(const Value& value, FieldSource source) {
   FieldCondition field;
   if (value.is_boolean()) {
     field.kind =
@@ -56,14 +64,14 @@ std::optional<FieldCondition> read_field_test(const Value& value, bool is_header
   }
   field.kind = FieldCondition::Kind::kOneOf;
   for (const Value& member : value.nonempty_list()) {
-    std::optional<std::string> text =
-        is_header ? member.parse(parse_header_value) : member.string();
+    std::optional<std::string> text = read_field_value(member, source);
     if (text) field.values.push_back(std::move(*text));
   }
   return field;
 }
 
-std::vector<FieldCondition> read_field_conditions(const Value& section, bool is_header) {
+std::vector<FieldCondition> read_field_conditions(const Value& section, FieldSource source) {
+  const bool is_header = source == FieldSource::kHeader;
   std::vector<FieldCondition> fields;
   std::set<std::string> names;
   for (const Value& entry : section.table().entries()) {
@@ -73,11 +81,12 @@ std::vector<FieldCondition> read_field_conditions(const Value& section, bool is_
     } else if (is_header && name == "host") {
       entry.key_error(R"(match the host with "hosts", which ignores its case and port)");
     } else if (name.empty()) {
-      entry.key_error("a query field's name cannot be empty");
+      entry.key_error(source == FieldSource::kQuery ? "a query field's name cannot be empty"
+                                                    : "a claim's name cannot be empty");
     } else if (!names.insert(name).second) {
       entry.key_error("the header " + quote(name) + " is given twice; list its values together");
     }
-    if (std::optional<FieldCondition> field = read_field_test(entry, is_header)) {
+    if (std::optional<FieldCondition> field = read_field_test(entry, source)) {
       field->name = name;
       fields.push_back(std::move(*field));
     }
@@ -90,21 +99,28 @@ uint64_t field_test_digest(const FieldCondition& field) {
                    regex_digest(field.regex));
 }
 
-auto takes_field_tests(bool is_header) {
-  return takes::map(takes::either(takes::list(takes::string(), takes::Members::kAtLeastOne),
-                                  takes::boolean(), takes::table(regex_test_keys())))
-      .read_by([is_header](const Value& value) { return read_field_conditions(value, is_header); })
-      .compared_by([](const std::vector<FieldCondition>& fields) {
-        return digest_of_set(fields, field_test_digest);
-      });
+auto takes_query_tests() {
+  return value_type(
+      field_tests_shape(FieldSource::kQuery),
+      [](const Value& value) { return read_field_conditions(value, FieldSource::kQuery); },
+      &field_tests_digest);
 }
 
-auto takes_pattern(routing::PatternKind kind) {
-  return takes::string().read_elsewhere().compared_by([kind](const routing::Pattern& pattern) {
-    std::string_view text = pattern.text();
-    if (kind == routing::PatternKind::kPrefix && text.ends_with('/')) text.remove_suffix(1);
-    return pattern.kind() == kind ? digest_of(text) : 0;
+auto takes_texts() { return takes::list(takes::string(), takes::Members::kAtLeastOne); }
+
+auto takes_patterns(routing::PatternKind kind) {
+  return takes_texts().read_elsewhere().compared_by([kind](Patterns patterns) {
+    if (patterns.empty() || patterns.front().kind() != kind) return uint64_t{0};
+    return digest_of_set(patterns, [kind](const routing::Pattern& pattern) {
+      std::string_view text = pattern.text();
+      if (kind == routing::PatternKind::kPrefix && text.ends_with('/')) text.remove_suffix(1);
+      return digest_of(text);
+    });
   });
+}
+
+uint64_t path_regexes_digest(Patterns patterns) {
+  return digest_of(patterns.empty() ? "" : routing::describe_regexes(patterns.front()));
 }
 
 void read_listener_name(const Value& value, std::optional<std::string>& name,
@@ -153,10 +169,10 @@ const Keys<routing::Conditions, ListenerCatalog>& condition_keys() {
            takes::set(takes::string().read_by(read_listener_name), kSome),
            "The request must arrive on a listener with one of these names.",
            {.default_in_words = "any"}},
-          {"headers", &Conditions::headers, takes_field_tests(true),
+          {"headers", &Conditions::headers, takes::header_tests(),
            "Each header named here must pass its test: a value, a list of values, `true` for "
            "present, `false` for absent, or `{ regex = '...' }`."},
-          {"query", &Conditions::query, takes_field_tests(false),
+          {"query", &Conditions::query, takes_query_tests(),
            "Each query field named here must pass its test, which is written as for `headers`."},
       },
       drop_repeated_conditions);
@@ -169,15 +185,70 @@ routing::Conditions read_conditions(Table& table, ListenerCatalog& listeners) {
   return conditions;
 }
 
-const Keys<routing::Pattern>& pattern_keys() {
-  static const Keys<routing::Pattern> keys({
-      {"path", kWhole, takes_pattern(routing::PatternKind::kPath),
-       "A pattern that the whole path must match, such as `/users/:id` or `/static/*rest`."},
-      {"prefix", kWhole, takes_pattern(routing::PatternKind::kPrefix),
+const Keys<Patterns>& pattern_keys() {
+  static const Keys<Patterns> keys({
+      {"path", kWhole, takes_patterns(routing::PatternKind::kPath),
+       "A pattern that the whole path must match, such as `/users/:id` or `/static/*rest`. Of a "
+       "list, any one must."},
+      {"prefix", kWhole, takes_patterns(routing::PatternKind::kPrefix),
        "In place of `path`, a pattern for a path and all below it: `/shop` takes `/shop/cart`, but "
        "not `/shopping`."},
+      {"path_regex", kWhole, takes_texts().read_elsewhere().compared_by(path_regexes_digest),
+       "An RE2 expression that the whole decoded path must match as well. Its named groups are "
+       "parameters. Of a list, all must match."},
   });
   return keys;
+}
+
+std::vector<routing::PathRegex> read_path_regexes(const Value& list) {
+  std::vector<routing::PathRegex> regexes;
+  for (const Value& value : list.as_set().nonempty_list()) {
+    // The log can hide a variable's value only where it knows its place in the path.
+    if (value.has_variable()) {
+      value.error(R"("path_regex" cannot hold a variable; put that in "path" or "prefix")");
+    } else if (std::optional<routing::PathRegex> regex = value.parse(routing::PathRegex::compile)) {
+      regexes.push_back(std::move(*regex));
+    }
+  }
+  return regexes;
+}
+
+std::optional<routing::Pattern> narrowed(const routing::Pattern& pattern,
+                                         const std::vector<routing::PathRegex>& regexes,
+                                         const Value& where) {
+  const Result<routing::Pattern> result = pattern.narrowed_by(regexes);
+  if (result) return *result;
+  where.error(result.error().message);
+  return std::nullopt;
+}
+
+Shape field_tests_shape(FieldSource source) {
+  const auto test = [](const auto& value) {
+    return takes::map(takes::either(takes::list(value, takes::Members::kAtLeastOne),
+                                    takes::boolean(), takes::table(regex_test_keys())))
+        .shape;
+  };
+  return source == FieldSource::kClaim
+             ? test(takes::either(takes::string(), takes::integer(INT64_MIN, INT64_MAX)))
+             : test(takes::string());
+}
+
+uint64_t field_tests_digest(const std::vector<FieldCondition>& tests) {
+  return digest_of_set(tests, field_test_digest);
+}
+
+std::vector<FieldCondition> read_claim_tests(const Value& section) {
+  return read_field_conditions(section, FieldSource::kClaim);
+}
+
+std::vector<FieldCondition> Value::header_tests() const {
+  return read_field_conditions(*this, FieldSource::kHeader);
+}
+
+ValueType<std::vector<FieldCondition> (Value::*)() const,
+          uint64_t (*)(const std::vector<FieldCondition>&)>
+takes::header_tests() {
+  return {field_tests_shape(FieldSource::kHeader), &Value::header_tests, &field_tests_digest};
 }
 
 }  // namespace waypost::config

@@ -6,6 +6,7 @@
 
 #include "waypost/base/text.h"
 #include "waypost/config/routes/conditions.h"
+#include "waypost/config/routes/error_pages.h"
 #include "waypost/config/sections/plugins.h"
 
 namespace waypost::config {
@@ -19,6 +20,20 @@ Result<std::string> parse_migration(std::string_view text) {
   }
   if (kLinkBytes.contains_all(text)) return std::string(text);
   return Error{R"("migration" is a URL; percent-encode this character)", kLinkBytes.span(text)};
+}
+
+RouteLog read_route_log(const Value& value) {
+  if (value.is_string() && !value.is_variable()) {
+    if (value.not_secret().string().value_or("errors") != "errors")
+      value.error(R"("log" takes true, false or "errors")");
+    return RouteLog::kErrors;
+  }
+  if (value.is_variable() && value.not_secret().string() == "errors") return RouteLog::kErrors;
+  return value.boolean().value_or(true) ? RouteLog::kAll : RouteLog::kNone;
+}
+
+uint64_t route_errors_digest(const std::shared_ptr<const ErrorPages>& pages) {
+  return digest_of_optional(pages, error_pages_digest);
 }
 
 uint64_t version_digest(const std::optional<routing::Version>& version) {
@@ -76,6 +91,17 @@ const Keys<RouteSettings>& handling_keys() {
        takes::size_limit(),
        "The largest body of a request. A larger one gets 413.",
        {.default_in_words = "that of `[limits]`"}},
+      {"errors", &RouteSettings::errors,
+       value_type(error_pages_shape(), ReadElsewhere(), &route_errors_digest),
+       "Pages by status that go before those of `[errors]`. A group's also serve the requests "
+       "under "
+       "its hosts and prefix that no route takes."},
+      {"log",
+       &RouteSettings::log,
+       takes::either(takes::boolean(), takes::choice("log", {"errors"})).read_by(read_route_log),
+       "Whether the route's requests go into the access log. `\"errors\"` keeps only failures and "
+       "statuses from 400.",
+       {.default_in_words = "`true`"}},
       {"public", &RouteSettings::is_public, takes::boolean(),
        "Says that the route is meant to lack the guards of the routes around it. This only "
        "silences the warning about that."},
@@ -86,7 +112,7 @@ const Keys<RouteSettings>& handling_keys() {
 KeyDigests route_digests(const RouteSettings& route) {
   KeyDigests digests;
   route_name_keys().add_digests(route, digests);
-  pattern_keys().add_digests(route.rule.pattern, digests);
+  pattern_keys().add_digests(route.patterns(), digests);
   condition_keys().add_digests(route.rule.conditions, digests);
   precedence_keys().add_digests(route.rule, digests);
   if (route.lifecycle) lifecycle_keys().add_digests(*route.lifecycle, digests);

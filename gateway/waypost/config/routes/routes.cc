@@ -11,16 +11,49 @@
 #include "waypost/config/routes/actions.h"
 #include "waypost/config/routes/rules.h"
 #include "waypost/config/sections/names.h"
+#include "waypost/config/source/limits.h"
 #include "waypost/config/wording.h"
 #include "waypost/routing/conditions.h"
 
 namespace waypost::config {
 namespace {
 
-std::string lacks_parameter(const routing::Pattern& pattern, const std::string& name) {
+// A name with more would swamp the logs and metrics.
+constexpr size_t kMostUnnamedPatterns = 8;
+
+// A parameter that only some of the patterns have is empty in the others. `name` is as in a
+// ParameterUse.
+bool provides(Patterns patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [name](const routing::Pattern& pattern) {
+    return name.empty() ? pattern.kind() == routing::PatternKind::kPrefix
+                        : pattern.has_parameter(name);
+  });
+}
+
+std::string lacks_parameter(Patterns patterns, const std::string& name) {
+  const std::string subject = quote(patterns.front().text());
+  if (name.empty()) return subject + R"( is a "path", and ${rest} is what follows a "prefix")";
   std::vector<std::string_view> names;
-  for (const routing::Capture& parameter : pattern.parameters()) names.push_back(parameter.name);
-  return quote(pattern.text()) + " has no parameter " + quote(name) + suggestion(name, names);
+  for (const routing::Pattern& pattern : patterns)
+    std::ranges::copy(pattern.parameter_names(), std::back_inserter(names));
+  return subject + (patterns.size() > 1 ? ", like the others," : "") + " has no parameter " +
+         quote(name) + suggestion(name, names);
+}
+
+std::shared_ptr<const ErrorPages> read_errors(const Value& own,
+                                              const std::shared_ptr<const ErrorPages>& outer) {
+  if (!own) return outer;
+  ErrorPages pages = read_route_error_pages(own);
+  if (outer) pages.insert(outer->begin(), outer->end());
+  return std::make_shared<const ErrorPages>(std::move(pages));
+}
+
+void add_branch_plugins(RouteSettings& route) {
+  size_t branch = 0;
+  for (const PluginList& plugins : route.action->branch_plugins()) {
+    route.plugins.insert(route.plugins.end(), plugins.begin(), plugins.end());
+    route.plugin_branches.insert(route.plugin_branches.end(), plugins.size(), branch++);
+  }
 }
 
 // What every path that the pattern matches starts with, whatever its variables hold.
@@ -29,13 +62,44 @@ std::string fixed_start(const std::string& written) {
   return start.substr(0, start.find_last_not_of('/') + 1);
 }
 
+// False, with none set, unless all are valid.
+bool set_patterns(std::span<const PatternText> texts, WrittenForms& written, RouteSettings& route) {
+  std::vector<routing::Pattern> patterns;
+  for (const auto& [text, pattern, masked] : texts) {
+    if (!pattern) return false;
+    patterns.push_back(*pattern);
+    if (!masked.empty() && masked != text) written.add(pattern->text(), masked);
+  }
+  route.rule.pattern = patterns.front();
+  if (patterns.size() > 1)
+    route.listed_patterns = std::make_shared<std::vector<routing::Pattern>>(std::move(patterns));
+  return true;
+}
+
+std::string read_route_name(const Value& value, const WrittenForms& written,
+                            const RouteSettings& route) {
+  const std::optional<std::string> stated = read_name(value);
+  if (stated == "unmatched")
+    value.error(
+        R"(metrics call the requests that no route takes "unmatched"; choose another name)");
+  if (stated) return *stated;
+  if (route.patterns().size() > kMostUnnamedPatterns) {
+    const routing::Pattern& least =
+        *std::ranges::min_element(route.patterns(), {}, &routing::Pattern::text);
+    routing::Rule rule = route.rule;
+    rule.pattern = least;
+    return routing::describe_rule(rule, std::cref(written)) + " and others";
+  }
+  return routing::describe_rule(route.rule, std::cref(written), route.patterns());
+}
+
 void check_hash_parameters(const RouteSettings& route, const Value& definition) {
   for (const UpstreamSettings* upstream : route.action->upstreams()) {
     for (const std::string_view name : upstream->hash_on.parameter_names()) {
-      if (route.rule.pattern.has_parameter(name)) continue;
+      if (provides(route.patterns(), name)) continue;
       definition.error("upstream " + quote(upstream->name) + " hashes on ${param." +
                        std::string(name) + "}, but the pattern " +
-                       lacks_parameter(route.rule.pattern, std::string(name)));
+                       lacks_parameter(route.patterns(), std::string(name)));
     }
   }
 }
@@ -53,70 +117,91 @@ PluginList RouteReader::read_shared_plugins(const Value& names) {
   return shared_plugins_;
 }
 
-void RouteReader::read(const Value& definition, const Value& group) {
-  if (context_.is_full()) return;
-
+void RouteReader::read(const Value& definition, const Value& group,
+                       const std::shared_ptr<const ErrorPages>& group_errors) {
+  if (context_.is_full() || routes_.size() > kMaxRoutes) return;
   const size_t faults_at_start = context_.fault_count();
-  auto route = std::make_shared<RouteSettings>();
-  route->position = definition.position();
+  RouteSettings route{.position = definition.position()};
   Transcript transcript;
   Value name = definition.absent();
+  std::vector<PatternText> texts;
   size_t faults_beside_rule = 0;
   std::set<std::string> unknowns_of_rule;
   const auto leave_out = [&] { context_.leave_out("route", definition, unknowns_of_rule); };
   {
     RouteKeys keys(definition.recorded_in(transcript), group.recorded_in(transcript));
-    const auto [text, pattern, masked] = read_pattern(keys);
-    route->rule = read_rule(keys, catalogs_.listeners, context_);
-    if (pattern) route->rule.pattern = *pattern;
-    if (pattern && !masked.empty() && masked != text) {
-      route->masked_pattern = masked;
-      transcript.written.add(pattern->text(), masked);
-    }
+    texts = read_patterns(keys);
+    route.rule = read_rule(keys, catalogs_.listeners, context_);
+    const bool has_patterns = set_patterns(texts, transcript.written, route);
+    const Patterns patterns = has_patterns ? route.patterns() : Patterns();
     const size_t faults_after_rule = context_.fault_count();
     unknowns_of_rule = transcript.unknowns;
 
     name = keys.own["name"];
-    const std::optional<std::string> stated_name = read_name(name);
-    if (stated_name == "unmatched")
-      name.error(
-          R"(metrics call the requests that no route takes "unmatched"; choose another name)");
-    route->name = stated_name ? *stated_name
-                              : routing::describe_rule(route->rule, std::cref(transcript.written));
-    if (!read_handling(keys, pattern ? &*pattern : nullptr, transcript, *route)) {
-      uncertain_paths_.push_back(fixed_start(masked));
+    route.name = read_route_name(name, transcript.written, route);
+    if (!read_handling(keys, patterns, transcript, route)) {
+      for (const PatternText& each : texts) uncertain_paths_.push_back(fixed_start(each.masked));
     }
-    if (!pattern) return leave_out();
+    route.errors = read_errors(keys.own["errors"], group_errors);
+    if (!has_patterns) return leave_out();
 
     for (const ParameterUse& use : transcript.parameters) {
-      if (pattern->has_parameter(use.name)) continue;
-      use.value.error("the pattern " + lacks_parameter(*pattern, use.name));
+      if (!provides(patterns, use.name))
+        use.value.error("the pattern " + lacks_parameter(patterns, use.name));
     }
-    check_shared_parameters(*route);
-    check_hash_parameters(*route, definition);
+    check_shared_parameters(route);
+    check_hash_parameters(route, definition);
     faults_beside_rule = context_.fault_count() - faults_after_rule;
   }
   // An unknown key counts against the rule, for it may be a misspelt condition.
   if (context_.fault_count() - faults_at_start > faults_beside_rule) return leave_out();
 
-  route->fingerprint = route_digests(*route).digest();
-  route->written = std::move(transcript.written);
-  route->redactor = std::move(transcript.redactor);
-  routes_.push_back({std::move(route), definition, name.unrecorded()});
+  route.fingerprint = route_digests(route).digest();
+  route.written = std::move(transcript.written);
+  route.redactor = std::move(transcript.redactor);
+  add_routes(std::move(route), texts, definition, name.unrecorded());
+}
+
+// One for each pattern.
+void RouteReader::add_routes(RouteSettings route, std::span<const PatternText> texts,
+                             const Value& definition, const Value& name) {
+  const auto add = [&](RouteSettings settings, const PatternText& text) {
+    settings.rule.pattern = text.pattern.value_or(routing::Pattern());
+    settings.is_alias = &text != texts.data();
+    if (text.masked != text.text) settings.masked_pattern = text.masked;
+    routes_.push_back({std::make_shared<RouteSettings>(std::move(settings)), definition, name});
+  };
+  for (const PatternText& text : texts.first(texts.size() - 1)) add(route, text);
+  add(std::move(route), texts.back());
+  if (routes_.size() > kMaxRoutes) definition.error(too_many_routes());
+}
+
+ActionSource RouteReader::action_source(RouteKeys& keys, Patterns patterns,
+                                        const PluginList& plugins) {
+  const auto read_more = [this, patterns, &plugins](const Value& names) {
+    PluginList all = plugins;
+    add_plugins(names, patterns, all);
+    return PluginList(all.begin() + std::ssize(plugins), all.end());
+  };
+  return {keys.own, keys, catalogs_.upstreams, read_more};
 }
 
 // What becomes of a request that the route takes. Returns whether all that a test can ask about it
-// is known. `pattern` is null if it could not be read.
-bool RouteReader::read_handling(RouteKeys& keys, const routing::Pattern* pattern,
-                                const Transcript& transcript, RouteSettings& route) {
+// is known. `patterns` is empty if they could not be read.
+bool RouteReader::read_handling(RouteKeys& keys, Patterns patterns, const Transcript& transcript,
+                                RouteSettings& route) {
   route.lifecycle = read_lifecycle(keys);
   if (route.lifecycle) route.rule.sunset = route.lifecycle->sunset;
   route.plugins = shared_plugins_;
-  add_plugins(keys.group["plugins"], pattern, route.plugins);
-  add_plugins(keys.own["plugins"], pattern, route.plugins);
-
+  add_plugins(keys.group["plugins"], patterns, route.plugins);
+  add_plugins(keys.own["plugins"], patterns, route.plugins);
   bool is_known = transcript.unknowns.empty();
-  route.action = share(read_action(keys, action_types_, catalogs_.upstreams));
+
+  route.action = share(read_action(action_source(keys, patterns, route.plugins), action_types_));
+  add_branch_plugins(route);
+  route.withholds_query_fields = std::ranges::any_of(route.plugins, [](const auto& plugin) {
+    return !plugin->traits.withheld_query_fields.empty();
+  });
   if (route.action->is_proxy()) is_known = transcript.unknowns.empty();
   route.max_body = default_max_body_;
   handling_keys().fill(keys, route);
@@ -132,16 +217,25 @@ std::shared_ptr<const Action> RouteReader::share(std::shared_ptr<const Action> a
 
 void RouteReader::read_group(const Value& group) {
   std::vector<Value> definitions;
+  std::shared_ptr<const ErrorPages> errors;
   {
     // Read by itself first, since its routes may override a key that has a fault.
     RouteKeys keys(group, group.absent());
-    read_group_prefix(keys["prefix"]);
-    read_rule(keys, catalogs_.listeners, context_);
+    const std::vector<routing::Pattern> prefixes = read_group_prefixes(keys.own);
+    const routing::Conditions conditions =
+        read_rule(keys, catalogs_.listeners, context_).conditions;
+    if (const Value pages = keys["errors"]) {
+      errors = std::make_shared<const ErrorPages>(read_shared_error_pages(pages));
+      const routing::Conditions origin{.hosts = conditions.hosts,
+                                       .listeners = conditions.listeners};
+      for (const routing::Pattern& prefix : prefixes)
+        error_scopes_.push_back({{.pattern = prefix, .conditions = origin}, errors});
+    }
     read_lifecycle(keys);
     RouteSettings shared;
     handling_keys().fill(keys, shared);
-    add_plugins(keys["plugins"], nullptr, shared.plugins);
-    check_group_action(keys, action_types_, catalogs_.upstreams);
+    add_plugins(keys["plugins"], {}, shared.plugins);
+    check_group_action(action_source(keys, {}, shared.plugins), action_types_);
 
     const Value routes = keys["route"];
     if (!routes) keys.own.missing({"route"}, "this group has no routes; add a [[group.route]]");
@@ -150,21 +244,20 @@ void RouteReader::read_group(const Value& group) {
     keys["path"].key_error(R"(a group takes "prefix", and its routes take "path")");
     keys["group"].key_error("groups do not nest; write another [[group]] with the whole prefix");
   }
-  for (const Value& definition : definitions) read(definition, group);
+  for (const Value& definition : definitions) read(definition, group, errors);
 }
 
-// `pattern` is null if it could not be read.
-void RouteReader::add_plugins(const Value& names, const routing::Pattern* pattern,
-                              PluginList& plugins) {
+// `patterns` is empty if they could not be read.
+void RouteReader::add_plugins(const Value& names, Patterns patterns, PluginList& plugins) {
   for (const Value& name : names.list()) {
     const DefinedPlugin* plugin = catalogs_.plugins.find(name);
     if (plugin == nullptr || std::ranges::count(plugins, plugin->settings) > 0) continue;
     plugins.push_back(plugin->settings);
     for (const ParameterUse& use : plugin->parameters) {
-      if (pattern == nullptr || pattern->has_parameter(use.name)) continue;
-      name.error("plugin " + quote(plugin->settings->name) + " uses ${param." + use.name + "} at " +
+      if (patterns.empty() || provides(patterns, use.name)) continue;
+      name.error("plugin " + quote(plugin->settings->name) + " uses " + use.spelling() + " at " +
                  use.value.position().to_string() + ", but the pattern " +
-                 lacks_parameter(*pattern, use.name));
+                 lacks_parameter(patterns, use.name));
     }
   }
 }
@@ -172,10 +265,10 @@ void RouteReader::add_plugins(const Value& names, const routing::Pattern* patter
 // Each is reported once, however many routes lack it.
 void RouteReader::check_shared_parameters(const RouteSettings& route) {
   std::erase_if(shared_parameters_, [&](const ParameterUse& use) {
-    if (route.rule.pattern.has_parameter(use.name)) return false;
+    if (provides(route.patterns(), use.name)) return false;
     use.value.error("[server] runs this plugin on every route, but at " +
                     route.position.to_string() + " the pattern " +
-                    lacks_parameter(route.rule.pattern, use.name));
+                    lacks_parameter(route.patterns(), use.name));
     return true;
   });
 }

@@ -1,11 +1,13 @@
 #include "waypost/config/routes/rules.h"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
 #include "waypost/config/reader/exclusive.h"
 #include "waypost/config/routes/conditions.h"
 #include "waypost/config/routes/intersection.h"
+#include "waypost/config/source/limits.h"
 #include "waypost/config/wording.h"
 
 namespace waypost::config {
@@ -38,28 +40,70 @@ PatternText read_pattern_after(const PatternText& outer, const Value& value, Pat
   return result;
 }
 
-}  // namespace
-
-std::optional<Pattern> read_group_prefix(const Value& prefix) {
-  return read_pattern_after({}, prefix, PatternKind::kPrefix).pattern;
+std::vector<PatternText> read_patterns_after(const std::vector<PatternText>& leads,
+                                             const Value& list, PatternKind kind) {
+  const std::vector<Value> values = list.nonempty_list();
+  if (leads.size() * values.size() > kMaxRoutes) {
+    list.error(too_many_routes());
+    return {};
+  }
+  std::vector<PatternText> all;
+  for (const PatternText& lead : leads) {
+    for (const Value& value : values) all.push_back(read_pattern_after(lead, value, kind));
+  }
+  return all;
 }
 
-PatternText read_pattern(RouteKeys& keys) {
+// Empty if there is no telling what they are.
+std::vector<PatternText> read_plain_patterns(RouteKeys& keys) {
   const Value path = keys.own["path"];
   const Value prefix = keys.own["prefix"];
   const Value group_prefix = keys.group["prefix"];
-  PatternText lead = read_pattern_after({}, group_prefix, PatternKind::kPrefix);
-  if (!lead.pattern) lead = {};
-  if (!at_most_one({path, prefix})) {
-    if (!group_prefix) keys.own.missing({"path", "prefix"}, R"(a route needs "path" or "prefix")");
-    return lead;
-  }
+  const bool has_own = at_most_one({path, prefix}).has_value();
+  std::vector<PatternText> leads = read_patterns_after({{}}, group_prefix, PatternKind::kPrefix);
   // What follows a bad prefix cannot be judged.
-  if (group_prefix && !lead.pattern) return {};
-  PatternText whole = read_pattern_after(lead, path, PatternKind::kPath);
-  PatternText start = read_pattern_after(lead, prefix, PatternKind::kPrefix);
+  if (group_prefix && (leads.empty() || !std::ranges::all_of(leads, &PatternText::is_valid)))
+    return {};
+  if (!has_own) {
+    if (group_prefix) return leads;
+    if (keys["path_regex"]) return {{"/", Pattern(), "/"}};
+    keys.own.missing({"path", "prefix"}, R"(a route needs "path" or "prefix")");
+    return {};
+  }
+
+  if (!group_prefix) leads.emplace_back();
+  std::vector<PatternText> whole = read_patterns_after(leads, path, PatternKind::kPath);
+  std::vector<PatternText> start = read_patterns_after(leads, prefix, PatternKind::kPrefix);
   if (path && prefix) return {};
-  return path ? std::move(whole) : std::move(start);
+  return path ? whole : start;
+}
+
+}  // namespace
+
+std::vector<Pattern> read_group_prefixes(Table& group) {
+  const std::vector<routing::PathRegex> regexes = read_path_regexes(group["path_regex"]);
+  std::vector<PatternText> prefixes =
+      read_patterns_after({{}}, group["prefix"], PatternKind::kPrefix);
+  if (!group["prefix"]) prefixes.push_back({.pattern = Pattern()});
+  std::vector<Pattern> patterns;
+  for (const PatternText& prefix : prefixes) {
+    if (!prefix.pattern) continue;
+    if (const auto pattern = narrowed(*prefix.pattern, regexes, group["path_regex"]))
+      patterns.push_back(*pattern);
+  }
+  return patterns;
+}
+
+std::vector<PatternText> read_patterns(RouteKeys& keys) {
+  std::vector<PatternText> all = read_plain_patterns(keys);
+  std::vector<routing::PathRegex> regexes = read_path_regexes(keys.group["path_regex"]);
+  std::ranges::move(read_path_regexes(keys.own["path_regex"]), std::back_inserter(regexes));
+  for (PatternText& each : all) {
+    if (each.pattern && !regexes.empty())
+      each.pattern = narrowed(*each.pattern, regexes, keys["path_regex"]);
+  }
+  if (all.empty()) all.emplace_back();
+  return all;
 }
 
 routing::Rule read_rule(RouteKeys& keys, ListenerCatalog& listeners, const LoadContext& context) {

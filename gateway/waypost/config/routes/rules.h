@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "waypost/config/reader/load_context.h"
 #include "waypost/config/routes/route_keys.h"
@@ -19,12 +20,15 @@ struct PatternText {
   std::optional<routing::Pattern> pattern;
   // With its variables in place of their values.
   std::string masked;
+
+  bool is_valid() const { return pattern.has_value(); }
 };
 
-PatternText read_pattern(RouteKeys& keys);
+// One for each pair of the group's patterns and the route's, and at least one.
+std::vector<PatternText> read_patterns(RouteKeys& keys);
 
-// A group's own `prefix`.
-std::optional<routing::Pattern> read_group_prefix(const Value& prefix);
+// Those of a group's own `prefix` that are valid, or `/` if it has none, under its `path_regex`.
+std::vector<routing::Pattern> read_group_prefixes(Table& group);
 
 // All but the pattern and the sunset.
 routing::Rule read_rule(RouteKeys& keys, ListenerCatalog& listeners, const LoadContext& context);

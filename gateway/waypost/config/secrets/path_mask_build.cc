@@ -14,12 +14,15 @@ class PathMask::Builder {
  public:
   Builder(PathMask& mask, const routing::Pattern& pattern) : mask_(mask), pattern_(pattern) {
     for (const routing::Segment& segment : pattern.segments()) {
-      if (segment.kind == routing::SegmentKind::kWildcard) break;
+      const bool is_wildcard = segment.kind == routing::SegmentKind::kWildcard;
+      if (is_wildcard && !segment.is_framed()) break;
       add_step(kSeparator, 1, segment);
       add_literal(segment.literal, segment);
       for (const routing::Capture& capture : segment.captures) {
         const size_t regex = capture.constraint ? capture.constraint->text().size() + 2 : 0;
-        add_step(kParameter, 1 + capture.name.size() + regex, segment);
+        // A wildcard's name may be left out.
+        const bool is_named = pattern.text().substr(offset_ + 1).starts_with(capture.name);
+        add_step(kParameter, 1 + (is_named ? capture.name.size() : 0) + regex, segment);
         add_literal(capture.suffix, segment);
       }
     }

@@ -56,21 +56,6 @@ Result<UpstreamServer> parse_host_and_port(std::string_view text) {
   return UpstreamServer{HostAndPort{host, static_cast<uint16_t>(*port)}, tidy};
 }
 
-Result<UpstreamServer> parse_server_url(std::string_view text) {
-  if (!http::is_http_url(text))
-    return Error{R"(expected "host:port", "http://host:port" or "https://host:port")"};
-  const Result<net::Url> url = net::Url::parse_callable(text);
-  if (!url) return url.error();
-  if (url->target() != "/") {
-    return Error{R"(a server cannot have a path; set "rewrite" or "replace_prefix" on the route)",
-                 url->origin().size()};
-  }
-  Result<UpstreamServer> server =
-      parse_host_and_port(std::string(url->host()) + ':' + std::to_string(url->http_port()));
-  if (server) server->uses_tls = url->is_https();
-  return server;
-}
-
 }  // namespace
 
 Result<net::SocketAddress> parse_listen_address(std::string_view text, const Source& source) {
@@ -87,6 +72,21 @@ Result<net::SocketAddress> parse_listen_address(std::string_view text, const Sou
     return Error{R"(expected an address with no scheme, such as "127.0.0.1:8080" or ":8080")"};
   }
   return net::SocketAddress::parse(text);
+}
+
+Result<UpstreamServer> parse_server_url(std::string_view text) {
+  if (!http::is_http_url(text))
+    return Error{R"(expected "host:port", "http://host:port" or "https://host:port")"};
+  const Result<net::Url> url = net::Url::parse_callable(text);
+  if (!url) return url.error();
+  if (url->target() != "/") {
+    return Error{R"(a server cannot have a path; set "rewrite" or "replace_prefix" on the route)",
+                 url->origin().size()};
+  }
+  Result<UpstreamServer> server =
+      parse_host_and_port(std::string(url->host()) + ':' + std::to_string(url->http_port()));
+  if (server) server->uses_tls = url->is_https();
+  return server;
 }
 
 Result<UpstreamServer> parse_server(std::string_view text, const Source& source) {

@@ -12,6 +12,8 @@ namespace waypost::config {
 
 Result<net::SocketAddress> parse_listen_address(std::string_view text, const Source& source);
 
+// "http://host:port/" or "https://host".
+Result<UpstreamServer> parse_server_url(std::string_view text);
 // "host:port", "http://host:port/", "https://host", ":3000" or "unix:PATH".
 Result<UpstreamServer> parse_server(std::string_view text, const Source& source);
 

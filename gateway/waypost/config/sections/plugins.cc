@@ -20,11 +20,11 @@ DefinedPlugin read_plugin(const Value& definition, const PluginTypes& types,
   auto plugin = std::make_shared<PluginSettings>();
   plugin->name = read_key_as_name(definition);
   plugin->position = definition.position();
-  PluginScope scope{upstreams, *plugin};
+  PluginScope scope{listeners, upstreams, *plugin};
   Meaning meaning;
   Transcript transcript{.plugin = &scope, .meaning = &meaning};
   Table table = definition.recorded_in(transcript).table();
-  selector_keys().read_into(table, *plugin, listeners);
+  selector_keys().read_into(table, *plugin);
   if (const std::optional<size_t> type = table.require("type").choice("plugin type", type_names)) {
     plugin->type = types[*type].name;
     plugin->is_external = types[*type].is_external;
@@ -33,6 +33,7 @@ DefinedPlugin read_plugin(const Value& definition, const PluginTypes& types,
   } else {
     table.ignore_other_keys();
   }
+  plugin->traits.reads_consumer |= plugin->has_selector(&Selector::tests_consumer);
   plugin->fingerprint = Fingerprint().add(plugin->name).add(meaning.digest()).value();
   for (const Value& entry : definition.table().entries()) {
     if (const std::optional<uint64_t> digest = meaning.digest_of_key(entry.key()))

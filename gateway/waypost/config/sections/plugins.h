@@ -10,6 +10,7 @@ namespace waypost::config {
 
 // What the reader of one plugin may refer to, and has.
 struct PluginScope {
+  ListenerCatalog& listeners;
   UpstreamCatalog& upstreams;
   PluginSettings& plugin;
 };

@@ -9,6 +9,7 @@
 #include "waypost/base/text.h"
 #include "waypost/config/reader/load_context.h"
 #include "waypost/config/respond.h"
+#include "waypost/config/routes/error_pages.h"
 #include "waypost/config/sections/listeners.h"
 #include "waypost/config/sections/plugins.h"
 #include "waypost/config/sections/tracing.h"
@@ -29,6 +30,18 @@ constexpr uint64_t kLeastMemory = uint64_t{16} << 20U;
 void finish_server(Table& table, ServerSettings& server) {
   if (!table["upgrade_timeout"])
     server.upgrade_timeout = std::max(server.upgrade_timeout, server.drain_timeout);
+}
+
+const Keys<RequestIdSettings>& request_id_keys() {
+  static const Keys<RequestIdSettings> keys({
+      {"trust", &RequestIdSettings::trust, takes::boolean(),
+       "Whether the `X-Request-Id` that a request brings is kept. With `false`, each request gets "
+       "a "
+       "new one."},
+      {"respond", &RequestIdSettings::respond, takes::boolean(),
+       "Whether every answer carries the id in `X-Request-Id`."},
+  });
+  return keys;
 }
 
 const Keys<ServerSettings>& server_keys() {
@@ -60,6 +73,8 @@ const Keys<ServerSettings>& server_keys() {
           {"watch", &ServerSettings::watch, takes::boolean(),
            "Whether the gateway reloads by itself when the table, or a file that it names, "
            "changes."},
+          {"request_id", &ServerSettings::request_id, takes::table(request_id_keys()),
+           "Says where the id of a request comes from, and whether its client is told."},
           {"plugins", &ServerSettings::plugins, takes_plugin_names(),
            "The names of plugins that run on every route, before the route's own."},
       },
@@ -194,35 +209,6 @@ const Keys<std::vector<net::SocketAddress>>& dns_keys() {
   return keys;
 }
 
-void read_error_pages(const Value& section, std::map<int, Respond>& pages) {
-  for (const Value& entry : section.table().entries()) {
-    const uint64_t status = parse_decimal(entry.key()).value_or(0);
-    if (entry.key().size() != 3 || status < 400 || status > 599) {
-      entry.key_error("expected a status from 400 to 599, as in [errors.404]");
-      continue;
-    }
-    Transcript transcript;
-    Table table = entry.recorded_in(transcript).table();
-    Respond& page = pages[static_cast<int>(status)];
-    page.status = static_cast<uint16_t>(status);
-    respond_keys().read_into(table, page);
-    for (const ParameterUse& use : transcript.parameters) {
-      use.value.error("an error page belongs to no route, so it cannot use ${param." + use.name +
-                      "}");
-    }
-  }
-}
-
-auto takes_error_pages() {
-  auto type = takes::map(takes::table(respond_keys())).read_by(read_error_pages);
-  type.shape.name_pattern = "^[45][0-9]{2}$";
-  return type.compared_by([](const std::map<int, Respond>& pages) {
-    return digest_of_list(pages, [](const auto& page) {
-      return digest_of(page.first, respond_keys().digests(page.second));
-    });
-  });
-}
-
 RoutingSections routing_sections_of(const Settings& settings) {
   return {settings.router.options(), settings.guards.exact_paths};
 }
@@ -252,7 +238,8 @@ const Keys<Settings>& section_keys() {
        "Says [how paths are compared](routing.md#letter-case-and-trailing-slashes) with patterns."},
       {"versioning", router_options_of, takes::table(versioning_keys()).read_elsewhere(),
        "Says how a request asks for a [version of an API](versions.md)."},
-      {"errors", &Settings::errors, takes_error_pages(),
+      {"errors", &Settings::errors,
+       value_type(error_pages_shape(), read_shared_error_pages, &error_pages_digest),
        "Replaces the gateway's own error answers by their status, as in `[errors.404]`. Each takes "
        "the keys of `respond`."},
   });

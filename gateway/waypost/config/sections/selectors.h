@@ -7,6 +7,6 @@
 namespace waypost::config {
 
 // A plugin's `if` and `unless`.
-const Keys<PluginSettings, ListenerCatalog>& selector_keys();
+const Keys<PluginSettings>& selector_keys();
 
 }  // namespace waypost::config

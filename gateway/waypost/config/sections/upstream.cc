@@ -43,6 +43,9 @@ const Keys<UpstreamServer>& upstream_server_keys() {
        "The server's share of the requests, relative to the weights of the others."},
       {"backup", &UpstreamServer::backup, takes::boolean(),
        "Whether the server is used only while no other server is healthy."},
+      {"drain", &UpstreamServer::drain, takes::boolean(),
+       "Whether the server is kept from new requests. It finishes those that it has, and stays in "
+       "`/upstreams`."},
   });
   return keys;
 }
@@ -85,17 +88,10 @@ const Keys<Timeouts>& upstream_timeout_keys() {
 
 const Keys<Retry>& retry_keys() {
   static const Keys<Retry> keys(
-      {
-          {"attempts", &Retry::attempts, takes::integer(1, 10),
-           "How often a request may be sent, the first time included. Moving on from a server that "
-           "cannot be reached does not count."},
-          {"budget_percent", &Retry::budget_percent, takes::integer(0, 1000),
-           "The most retries, as a percentage of requests. It keeps retries from swamping servers "
-           "that are already failing."},
-          {"statuses", &Retry::statuses, takes::set(takes::integer(400, 599)),
-           "The statuses of answers after which the request is tried again."},
-      },
-      [](Table& /*table*/, Retry& retry) { std::ranges::sort(retry.statuses); });
+      request_retry_keys(),
+      {{"budget_percent", &Retry::budget_percent, takes::integer(0, 1000),
+        "The most retries, as a percentage of requests. It keeps retries from swamping servers "
+        "that are already failing."}});
   return keys;
 }
 
@@ -115,6 +111,11 @@ const Keys<HealthCheck>& health_keys() {
            {.is_secret = false}},
           {"path", &HealthCheck::path, takes::parsed(parse_health_path),
            "The path that an HTTP check asks for."},
+          {"statuses",
+           &HealthCheck::statuses,
+           takes::set(takes::integer(200, 599), takes::Members::kAtLeastOne),
+           "The statuses with which an HTTP check passes.",
+           {.default_in_words = "any below 400"}},
           {"interval", &HealthCheck::interval, takes_period(),
            "The time from the start of one check to the start of the next. Checks never overlap."},
           {"timeout", &HealthCheck::timeout, takes::timeout(), "How long one check may take."},
@@ -124,8 +125,9 @@ const Keys<HealthCheck>& health_keys() {
            "How many checks in a row must pass before the server gets requests again."},
       },
       [](Table& table, HealthCheck& check) {
-        if (check.type != HealthCheck::Type::kHttp)
-          table["path"].key_error(R"(only an "http" check has a "path")");
+        if (check.type == HealthCheck::Type::kHttp) return;
+        table["path"].key_error(R"(only an "http" check has a "path")");
+        table["statuses"].key_error(R"(only an "http" check has "statuses")");
       });
   return keys;
 }
@@ -190,6 +192,19 @@ const Keys<Timeouts>& request_timeout_keys() {
       {"total", &Timeouts::total, takes::timeout(),
        "How long the request and its whole answer may take together."},
   });
+  return keys;
+}
+
+const Keys<Retry>& request_retry_keys() {
+  static const Keys<Retry> keys(
+      {
+          {"attempts", &Retry::attempts, takes::integer(1, 10),
+           "How often a request may be sent, the first time included. Moving on from a server that "
+           "cannot be reached does not count."},
+          {"statuses", &Retry::statuses, takes::set(takes::integer(400, 599)),
+           "The statuses of answers after which the request is tried again."},
+      },
+      [](Table& /*table*/, Retry& retry) { std::ranges::sort(retry.statuses); });
   return keys;
 }
 

@@ -20,6 +20,8 @@ std::shared_ptr<const UpstreamSettings> read_lone_server(std::string name, const
 
 // The timeouts that a route can override.
 const Keys<Timeouts>& request_timeout_keys();
+// Those of `retry` that a route can override.
+const Keys<Retry>& request_retry_keys();
 
 // A template whose result is hashed, as for `hash_on`.
 routing::Template read_hash_key(const Value& value);

@@ -23,6 +23,11 @@ http::Head& FilterChain::head() {
   return *response_;
 }
 
+void FilterChain::add_claims(std::shared_ptr<const routing::Claims> claims) {
+  require(claims != nullptr, "claims cannot be null");
+  request_.claims.push_back(std::move(claims));
+}
+
 void FilterChain::add_response_field(std::string_view name, std::string_view value) {
   require(http::is_valid_field(name, value), "a field is not valid in HTTP");
   if (visits_[current_].is_inquiry) return;

@@ -7,6 +7,7 @@
 
 #include "waypost/base/text.h"
 #include "waypost/pipeline/plan/cors.h"
+#include "waypost/pipeline/plan/outcome.h"
 #include "waypost/plugin/host/selection.h"
 #include "waypost/plugin/host/worker_plugin.h"
 
@@ -118,7 +119,13 @@ void FilterChain::end_inquiry() {
 bool FilterChain::enter(plugin::Instance& instance, bool is_inquiry) {
   current_ = entered_++;
   visits_.push_back({&instance, is_inquiry});
-  return take_step([this](plugin::Plugin& code) { return code.on_request(*this); });
+  return take_step([&](plugin::Plugin& code) {
+    if (!instance.settings()->traits.access.empty()) {
+      if (!is_permitted(instance)) return refuse(403, plugin::kNotPermitted);
+      if (is_dodged(instance)) return refuse(400, plugin::kAmbiguousPath);
+    }
+    return code.on_request(*this);
+  });
 }
 
 Verdict FilterChain::on_request() {
@@ -132,6 +139,7 @@ Verdict FilterChain::run_request_hooks() {
   const plugin::Chain& list = plugins();
   while (next_ < list.size()) {
     plugin::Instance& instance = *list[next_++];
+    if (!is_on_branch(next_ - 1)) continue;
     const bool is_inquiry = next_ + request_.route->inquirers > list.size();
     if (is_selected(instance)) {
       if (!enter(instance, is_inquiry)) return verdict_;
@@ -145,30 +153,44 @@ Verdict FilterChain::run_request_hooks() {
   return {};
 }
 
+bool FilterChain::is_on_branch(size_t place) {
+  const config::RouteSettings* route = request_.plan.route;
+  if (route == nullptr || route->plugin_branches.empty()) return true;
+  const size_t common = route->common_plugins().size();
+  return place < common ||
+         route->plugin_branches[place - common] == branch_of(request_, worker_.random);
+}
+
 bool FilterChain::is_selected(const plugin::Instance& instance) {
   const config::PluginSettings& settings = *instance.settings();
   return !settings.is_conditional() ||
-         plugin::applies(settings, request_.plan.request, policy().routing, arena());
+         plugin::applies(settings, request_.plan.request, request_.caller(), policy().routing,
+                         arena());
 }
 
-// The plan has asked this too, but earlier plugins may since have changed the fields.
+bool FilterChain::is_permitted(const plugin::Instance& instance) {
+  return plugin::permits(*instance.settings(), request_.plan.request, request_.caller(),
+                         policy().routing, arena());
+}
+
+// The plan has asked this too, but earlier plugins may since have changed the fields, or have
+// found out who is calling.
 bool FilterChain::is_dodged(const plugin::Instance& instance) {
   const std::optional<routing::ReadingScope>& scope = request_.plan.readings;
   const config::PluginSettings& settings = *instance.settings();
-  const auto tests_fields = [](const routing::Rule& rule) {
-    return !rule.conditions.headers.empty();
+  const auto may_have_changed = [](const config::Selector& selector) {
+    return !selector.rule.conditions.headers.empty() || selector.tests_consumer();
   };
-  return scope &&
-         (std::ranges::any_of(settings.only_if, tests_fields) ||
-          std::ranges::any_of(settings.unless, tests_fields)) &&
-         plugin::is_dodged(settings, request_.plan.request, *scope, arena());
+  return scope && settings.has_selector(may_have_changed) &&
+         plugin::is_dodged(settings, request_.plan.request, request_.caller(), *scope, arena());
 }
 
-Verdict FilterChain::on_response(http::ResponseHead& head, bool may_wait) {
+Verdict FilterChain::on_response(http::ResponseHead& head, bool may_wait, bool is_proxied) {
   if (awaited_ != nullptr) holder_ = std::exchange(awaited_, nullptr);
   stop_waiting();
   response_ = &head;
   may_wait_ = may_wait;
+  is_proxied_answer_ = is_proxied;
   has_read_body_ = false;
   if (phase_ == Phase::kRequest) {
     phase_.move_to(Phase::kResponse);
@@ -303,7 +325,7 @@ void FilterChain::finish() {
   holder_ = awaited_ = nullptr;
   next_ = entered_ = 0;
   may_wait_ = true;
-  has_read_body_ = has_failed_inquiry_ = false;
+  has_read_body_ = has_failed_inquiry_ = is_proxied_answer_ = false;
   phase_.move_to(Phase::kIdle);
 }
 

@@ -73,7 +73,7 @@ class FilterChain final : plugin::HostedContext, Pinned {
   }
   // For a final head. If that never goes, the one that takes its place passes through the hooks
   // that remain. Without `may_wait`, the verdict is never kWait or kStream.
-  Verdict on_response(http::ResponseHead& head, bool may_wait);
+  Verdict on_response(http::ResponseHead& head, bool may_wait, bool is_proxied);
   // Follows kReadBody.
   Verdict on_whole_body();
   // The head that the response hooks have left, which is a copy if any of them waited.
@@ -123,12 +123,11 @@ class FilterChain final : plugin::HostedContext, Pinned {
   const net::IpAddress& client_address() const override { return request_.origin.client; }
   bool is_preflight() const override { return request_.plan.is_preflight; }
   bool has_exact_paths() const override { return policy().exact_paths; }
+  bool is_proxied_answer() const override { return is_proxied_answer_; }
   upstream::Affinity affinity() const override { return request_.affinity(); }
   std::any& state() override { return visits_[current_].state; }
   void set_consumer(std::string_view name) override { request_.consumer = name; }
-  void set_claim(std::string_view name, std::string_view value) override {
-    request_.claims.emplace_back(name, value);
-  }
+  void add_claims(std::shared_ptr<const routing::Claims> claims) override;
   void add_response_field(std::string_view name, std::string_view value) override;
   plugin::Next refuse(int status, std::string_view detail) override;
   plugin::Next answer(int status, std::string_view body) override;
@@ -165,7 +164,10 @@ class FilterChain final : plugin::HostedContext, Pinned {
   Verdict go_on_after(bool has_passed);
   void check_result(plugin::Next next) const;
 
+  // By its place in the route's list.
+  bool is_on_branch(size_t place);
   bool is_selected(const plugin::Instance& instance);
+  bool is_permitted(const plugin::Instance& instance);
   bool is_dodged(const plugin::Instance& instance);
   void add_unreached_witness();
   std::optional<size_t> passed_witness() const;
@@ -204,6 +206,7 @@ class FilterChain final : plugin::HostedContext, Pinned {
   plugin::BodyStep body_step_;
   net::Timer wait_timer_;
   bool may_wait_ = true;
+  bool is_proxied_answer_ = false;
   // Whether the body of the direction in hand has been read whole.
   bool has_read_body_ = false;
   bool has_failed_inquiry_ = false;

@@ -21,13 +21,14 @@ bool has_cors(const config::Settings& settings) {
 
 // Matches by what a preflight can tell: no header fields and no version. Sunsets are ignored, so
 // that the page gets to see its 410.
-CorsMatch match_for_cors(const config::Settings& settings, routing::Request request, Arena& arena) {
+CorsMatch match_for_cors(const config::Settings& settings, routing::Request request,
+                         const plugin::Caller& caller, Arena& arena) {
   request.preflight = true;
   request.now.reset();
   const auto first_of = [&](const config::PluginList& plugins) {
     const auto found = std::ranges::find_if(plugins, [&](const auto& plugin) {
       return plugin->traits.handles_cors &&
-             plugin::applies(*plugin, request, settings.router.options(), arena);
+             plugin::applies(*plugin, request, caller, settings.router.options(), arena);
     });
     return found == plugins.end() ? nullptr : found->get();
   };
@@ -52,7 +53,8 @@ bool plan_preflight(const config::Settings& settings, Request& request) {
   routing::Request asked = plan.request;
   asked.method = method_asked_about(request.head);
   if (asked.method.empty() || !has_cors(settings)) return false;
-  const auto [match, plugin] = match_for_cors(settings, asked, request.arena);
+  const auto [match, plugin] =
+      match_for_cors(settings, asked, request.unknown_caller(), request.arena);
   if (plugin == nullptr) return false;
   plan.match = match;
   plan.borrowed = plugin;
@@ -71,7 +73,7 @@ const config::PluginSettings* cors_for_refusal(const config::Settings& settings,
   const config::PluginSettings* plugin = nullptr;
   do {
     if (!allowed.empty()) asked.method = trim(take_until(allowed, ','));
-    plugin = match_for_cors(settings, asked, request.arena).plugin;
+    plugin = match_for_cors(settings, asked, request.unknown_caller(), request.arena).plugin;
   } while (plugin == nullptr && !allowed.empty());
   return plugin;
 }

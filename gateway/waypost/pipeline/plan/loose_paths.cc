@@ -21,24 +21,30 @@ const config::PluginList& plugins_of(const config::Settings& settings, const Rou
   return route != nullptr ? route->plugins : settings.server.plugins;
 }
 
-// Whether `if` or `unless` tests a field that the chain may change before the plugin's turn.
+// Whether one of its selectors tests a field that the chain may change before the plugin's turn.
 bool tests_written_field(const config::PluginSettings& plugin, const config::PluginList& chain) {
-  const auto tests_one = [&chain](const routing::Rule& rule) {
-    return std::ranges::any_of(rule.conditions.headers, [&chain](const auto& field) {
+  return plugin.has_selector([&chain](const config::Selector& selector) {
+    return std::ranges::any_of(selector.rule.conditions.headers, [&chain](const auto& field) {
       return config::writer_of(field.name, chain) != nullptr;
     });
-  };
-  return std::ranges::any_of(plugin.only_if, tests_one) ||
-         std::ranges::any_of(plugin.unless, tests_one);
+  });
 }
 
 // What becomes of a request as it was sent.
 struct ExactReading {
   // Null for none.
   const RouteSettings* route;
+  const plugin::Caller& caller;
   const config::PluginList& listed;
   // Those of its guards that it skips, though their `if` and `unless` hold for some other reading.
   std::vector<const config::PluginSettings*> skipped;
+
+  // Whether the request is as sure to meet this plugin of `other` as it would be there.
+  bool has(const config::PluginList::value_type& plugin, const RouteSettings* other) const {
+    if (route == nullptr || (other != nullptr && other->is_same_route(*route)))
+      return std::ranges::count(listed, plugin) > 0;
+    return std::ranges::count(route->common_plugins(), plugin) > 0;
+  }
 };
 
 // Looks for a guard that the exact reading lacks, among the spellings of one reading of a path's
@@ -111,12 +117,12 @@ class GuardSearch {
     const config::PluginList& chain = plugins_of(settings_, route);
     return std::ranges::any_of(chain, [&](const auto& plugin) {
       if (std::ranges::count(exact_.skipped, plugin.get()) > 0)
-        return plugin::applies(*plugin, reading, arena_);
-      if (!plugin->is_guard() || std::ranges::count(exact_.listed, plugin) > 0) return false;
+        return plugin::may_refuse(*plugin, reading, exact_.caller, arena_);
+      if (!plugin->is_guard() || exact_.has(plugin, route)) return false;
       // As for a preflight, fields that cannot be known yet neither exclude nor exempt.
       routing::Request request = request_;
       request.preflight = tests_written_field(*plugin, chain);
-      return plugin::applies(*plugin, reading.of(request), arena_);
+      return plugin::may_refuse(*plugin, reading.of(request), exact_.caller, arena_);
     });
   }
 
@@ -148,15 +154,16 @@ routing::ReadingScope reading_scope(const config::Settings& settings, const Rout
 }
 
 bool is_ambiguous(const config::Settings& settings, const RouteSettings* route,
-                  const routing::Request& request, const routing::ReadingScope& scope,
-                  Arena& arena) {
+                  const routing::Request& request, const plugin::Caller& caller,
+                  const routing::ReadingScope& scope, Arena& arena) {
   if (request.path.has_loose_reading() && request.path.loose_reading(arena).had_parent_step())
     return true;
   if (!settings.guards.are_present) return false;
 
-  ExactReading exact{route, plugins_of(settings, route)};
+  ExactReading exact{route, caller, plugins_of(settings, route)};
   for (const auto& plugin : exact.listed) {
-    if (plugin->is_conditional() && plugin::is_dodged(*plugin, request, scope, arena))
+    if ((plugin->is_conditional() || !plugin->traits.access.empty()) &&
+        plugin::is_dodged(*plugin, request, caller, scope, arena))
       exact.skipped.push_back(plugin.get());
   }
   if (GuardSearch(settings, exact, route, request, scope, arena).finds_one()) return true;

@@ -2,6 +2,7 @@
 
 #include "waypost/base/arena.h"
 #include "waypost/config/settings.h"
+#include "waypost/plugin/host/selection.h"
 #include "waypost/routing/readings.h"
 
 namespace waypost::pipeline {
@@ -13,7 +14,7 @@ routing::ReadingScope reading_scope(const config::Settings& settings,
 
 // Whether a backend that reads the path more loosely than the router could be led around a guard.
 bool is_ambiguous(const config::Settings& settings, const config::RouteSettings* route,
-                  const routing::Request& request, const routing::ReadingScope& scope,
-                  Arena& arena);
+                  const routing::Request& request, const plugin::Caller& caller,
+                  const routing::ReadingScope& scope, Arena& arena);
 
 }  // namespace waypost::pipeline

@@ -4,6 +4,27 @@
 
 namespace waypost::pipeline {
 
+namespace {
+
+const config::Respond* page_in(const config::ErrorPages* pages, int status) {
+  if (pages == nullptr) return nullptr;
+  const auto found = pages->find(status);
+  return found == pages->end() ? nullptr : &found->second;
+}
+
+const config::Respond* page_for(int status, const SharedErrorPages& pages, Request& request) {
+  const Plan& plan = request.plan;
+  const config::Respond* page = nullptr;
+  if (const config::RouteSettings* route = plan.route != nullptr ? plan.route : plan.retired) {
+    page = page_in(route->errors.get(), status);
+  } else if (pages.of_groups != nullptr) {
+    page = pages.of_groups->page_for(status, plan.request, request.arena);
+  }
+  return page != nullptr ? page : page_in(&pages.of_table, status);
+}
+
+}  // namespace
+
 Outcome settle(Request& request, answers::Answer& answer) {
   const Plan& plan = request.plan;
   answer.clear();
@@ -18,7 +39,12 @@ Outcome settle(Request& request, answers::Answer& answer) {
     plan.last_hop->describe(answer);
     return Answered{"Max-Forwards is 0, so the gateway answers."};
   }
-  return action_of(request).settle(request, answer);
+  return leave_to(action_of(*plan.route), request, answer);
+}
+
+Outcome leave_to(const Action& action, Request& request, answers::Answer& answer) {
+  request.action = &action;
+  return action.settle(request, answer);
 }
 
 answers::Problem problem_for(const http::Failure& failure) {
@@ -29,14 +55,14 @@ answers::Problem problem_for(const http::Failure& failure) {
           .retry_after = failure.cause == http::Cause::kOverloaded ? "1" : ""};
 }
 
-void describe_refusal(answers::Problem problem, const ErrorPages& pages, Request& request,
+void describe_refusal(answers::Problem problem, const SharedErrorPages& pages, Request& request,
                       answers::Answer& answer) {
   Arena& arena = request.arena;
   problem.request_id = request.origin.request_id;
   answer.clear();
   if (request.is_grpc) return answers::describe_for_grpc(problem, arena, answer);
-  if (const auto page = pages.find(problem.status); page != pages.end()) {
-    if (answers::respond(page->second, request.variables(), arena, answer))
+  if (const config::Respond* page = page_for(problem.status, pages, request)) {
+    if (answers::respond(*page, request.variables(), arena, answer))
       return answers::add_problem_fields(problem, arena, answer.head.headers);
     answer.clear();
   }

@@ -6,6 +6,7 @@
 #include "waypost/http/hops.h"
 #include "waypost/pipeline/plan/cors.h"
 #include "waypost/pipeline/plan/loose_paths.h"
+#include "waypost/pipeline/plan/outcome.h"
 #include "waypost/pipeline/plan/request.h"
 #include "waypost/plugin/host/selection.h"
 
@@ -78,7 +79,8 @@ void choose_route(const config::Settings& settings, Request& request) {
                                            : nullptr;
   if (plan.request.path.has_loose_reading() || settings.guards.depend_on_spelling) {
     plan.readings = reading_scope(settings, route);
-    if (is_ambiguous(settings, route, plan.request, *plan.readings, request.arena))
+    if (is_ambiguous(settings, route, plan.request, request.unknown_caller(), *plan.readings,
+                     request.arena))
       return refuse_unrouted(plan, {400, plugin::kAmbiguousPath});
   }
   if (route != nullptr) {
@@ -107,6 +109,24 @@ void route_request(const config::Settings& settings, Request& request) {
   choose_route(settings, request);
 }
 
+// With the plugins of the route's main branch, or those that run ahead of its 410.
+config::PluginList whole_chain(const config::Settings& settings, const Plan& plan) {
+  if (plan.route == nullptr) {
+    config::PluginList chain = settings.server.plugins;
+    if (plan.retired != nullptr)
+      std::ranges::copy(inquirers_of(settings, *plan.retired), std::back_inserter(chain));
+    return chain;
+  }
+  const config::RouteSettings& route = *plan.route;
+  const size_t common = route.common_plugins().size();
+  config::PluginList chain;
+  for (size_t i = 0; i < route.plugins.size(); ++i) {
+    if (i < common || route.plugin_branches[i - common] == action_of(route).main_branch())
+      chain.push_back(route.plugins[i]);
+  }
+  return chain;
+}
+
 bool seems_to_loop(const http::Headers& fields, bool is_busy) {
   return is_looping(fields) || (is_busy && http::count_gateway_hops(fields) >= kMostHopsWhenBusy);
 }
@@ -125,6 +145,7 @@ bool may_call_out(const config::Settings& settings, const Plan& plan) {
 void identify(const config::Settings& settings, Request& request, Random& random) {
   http::RequestHead& head = request.head;
   request.target = head.target;
+  if (!settings.server.request_id.trust) head.headers.remove(http::FieldId::kXRequestId);
   request.origin =
       identify_origin(head, request.peer.address, settings.server.trusted_proxies, random,
                       request.arena, request.peer.tls != nullptr ? "https" : "http");
@@ -151,8 +172,10 @@ void plan(const config::Settings& settings, const Circumstances& circumstances, 
 
 void plan_unrouted(Request& request) {
   const http::RequestHead& head = request.head;
-  request.plan = {
-      .request = {.method = head.method_name, .host = head.host, .headers = &head.headers}};
+  request.plan = {.request = {.method = head.method_name,
+                              .listener = request.listener,
+                              .host = head.host,
+                              .headers = &head.headers}};
 }
 
 const config::PluginList& plugins_for(const config::Settings& settings,
@@ -165,7 +188,7 @@ config::PluginList inquirers_of(const config::Settings& settings,
                                 const config::RouteSettings& retired) {
   config::PluginList inquirers;
   size_t needed = 0;
-  for (size_t i = settings.server.plugins.size(); i < retired.plugins.size(); ++i) {
+  for (size_t i = settings.server.plugins.size(); i < retired.common_plugins().size(); ++i) {
     const config::PluginOptions::Traits& traits = retired.plugins[i]->traits;
     // One that sets fields may put the credentials where a later one looks for them.
     if (traits.identifies || !traits.replaced_fields.empty())
@@ -176,21 +199,35 @@ config::PluginList inquirers_of(const config::Settings& settings,
   return inquirers;
 }
 
-std::vector<const config::PluginSettings*> selected_plugins(const config::Settings& settings,
-                                                            Request& request) {
+Forecast forecast_chain(const config::Settings& settings, Request& request, bool is_identified) {
   const Plan& made = request.plan;
-  if (made.is_preflight) return {made.borrowed};
-  std::vector<const config::PluginSettings*> selected;
-  if (made.failure) return selected;
-  const auto select_from = [&](const config::PluginList& plugins) {
-    for (const auto& plugin : plugins) {
-      if (plugin::applies(*plugin, made.request, settings.router.options(), request.arena))
-        selected.push_back(plugin.get());
+  if (made.is_preflight) return {{made.borrowed}};
+  Forecast forecast;
+  if (made.failure) return forecast;
+
+  const config::PluginList chain = whole_chain(settings, made);
+  const auto identifies = [](const auto& plugin) { return plugin->traits.identifies; };
+  const Request anonymous;
+  plugin::Caller caller = is_identified ? request.caller() : request.unknown_caller();
+  if (is_identified && std::ranges::any_of(chain, identifies))
+    caller = {.address = caller.address, .identity = &anonymous};
+
+  const routing::RouterOptions& options = settings.router.options();
+  for (const auto& plugin : chain) {
+    if (plugin::applies(*plugin, made.request, caller, options, request.arena)) {
+      forecast.plugins.push_back(plugin.get());
+      if (!is_identified) continue;
+      if (!plugin::permits(*plugin, made.request, caller, options, request.arena))
+        forecast.refusal = {403, plugin::kNotPermitted};
+      if (identifies(plugin)) caller = request.caller();
     }
-  };
-  select_from(plugins_for(settings, made.match));
-  if (made.retired != nullptr) select_from(inquirers_of(settings, *made.retired));
-  return selected;
+    if (!forecast.refusal && is_identified && made.readings &&
+        plugin->has_selector(&config::Selector::tests_consumer) &&
+        plugin::is_dodged(*plugin, made.request, caller, *made.readings, request.arena))
+      forecast.refusal = {400, plugin::kAmbiguousPath};
+    if (forecast.refusal) break;
+  }
+  return forecast;
 }
 
 }  // namespace waypost::pipeline

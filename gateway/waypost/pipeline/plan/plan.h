@@ -87,8 +87,14 @@ const config::PluginList& plugins_for(const config::Settings& settings,
 config::PluginList inquirers_of(const config::Settings& settings,
                                 const config::RouteSettings& retired);
 
-// The plugins that would run if none of them answered or changed the request.
-std::vector<const config::PluginSettings*> selected_plugins(const config::Settings& settings,
-                                                            Request& request);
+// What the chain would do if none of its plugins answered or changed the request.
+struct Forecast {
+  std::vector<const config::PluginSettings*> plugins;
+  // By the `allow` and `deny` of the last of them.
+  std::optional<answers::Problem> refusal;
+};
+
+// If `is_identified`, the request has the consumer and claims that its plugins would find.
+Forecast forecast_chain(const config::Settings& settings, Request& request, bool is_identified);
 
 }  // namespace waypost::pipeline

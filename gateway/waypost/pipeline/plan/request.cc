@@ -8,6 +8,7 @@ void Request::reset() {
   arena.reset();
   http::clear(head);
   route = nullptr;
+  branch.reset();
   consumer = {};
   claims.clear();
 }
@@ -15,6 +16,7 @@ void Request::reset() {
 routing::Variables Request::variables() const {
   return {.request = &plan.request,
           .parameters = plan.match.parameters,
+          .rest = plan.match.rest,
           .scheme = origin.scheme,
           .version = plan.version,
           .client_ip = origin.client_ip,
@@ -23,10 +25,11 @@ routing::Variables Request::variables() const {
           .identity = this};
 }
 
-std::string_view Request::claim(std::string_view name) const {
-  const auto found = std::find_if(claims.rbegin(), claims.rend(),
-                                  [name](const auto& each) { return each.first == name; });
-  return found == claims.rend() ? std::string_view() : found->second;
+const routing::Claim* Request::claim(std::string_view name) const {
+  for (size_t i = claims.size(); i-- > 0;) {
+    if (const routing::Claim* found = routing::find_claim(*claims[i], name)) return found;
+  }
+  return nullptr;
 }
 
 std::string_view Request::client_cert(std::string_view field) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -9,11 +11,14 @@
 #include "waypost/http/message.h"
 #include "waypost/pipeline/plan/forwarding.h"
 #include "waypost/pipeline/plan/plan.h"
+#include "waypost/plugin/host/selection.h"
+#include "waypost/routing/claims.h"
 #include "waypost/routing/template.h"
 #include "waypost/upstream/affinity.h"
 
 namespace waypost::pipeline {
 
+class Action;
 struct Route;
 
 // One request and all that is known of it, which every stage of the pipeline shares.
@@ -23,8 +28,11 @@ struct Request final : routing::Identity {
 
   // For templates.
   routing::Variables variables() const;
-  std::string_view claim(std::string_view name) const override;
+  const routing::Claim* claim(std::string_view name) const override;
   std::string_view client_cert(std::string_view field) const override;
+  // As far as the plugins have found out; and before any has run.
+  plugin::Caller caller() const { return {&origin.client, this, consumer}; }
+  plugin::Caller unknown_caller() const { return {&origin.client}; }
   upstream::Affinity affinity() const { return {peer.attachment, origin.client}; }
 
   Arena arena;
@@ -32,7 +40,7 @@ struct Request final : routing::Identity {
   http::Peer peer;
   std::string_view listener;
 
-  // From identify(). The target is as it was sent, whatever becomes of the head's.
+  // From identify(). The target's path is as it was sent, whatever becomes of the head's.
   std::string_view target;
   Origin origin;
   bool is_grpc = false;
@@ -42,9 +50,13 @@ struct Request final : routing::Identity {
   // reload moves it, so do not keep it across a wait.
   const Route* route = nullptr;
 
+  // From settle(): the route's action, or the one that that has left the request to.
+  const Action* action = nullptr;
+  // Among the route's upstreams, once it has been chosen.
+  std::optional<size_t> branch;
   // From plugins.
   std::string_view consumer;
-  std::vector<std::pair<std::string_view, std::string_view>> claims;
+  std::vector<std::shared_ptr<const routing::Claims>> claims;
 };
 
 }  // namespace waypost::pipeline

@@ -2,7 +2,9 @@
 
 #include <stdexcept>
 
+#include "waypost/config/sections/addresses.h"
 #include "waypost/plugin/host/fetcher.h"
+#include "waypost/plugin/host/hosted_context.h"
 #include "waypost/plugin/host/tcp_client.h"
 
 namespace waypost::plugin {
@@ -82,6 +84,14 @@ std::shared_ptr<Kind> WorkerPlugin::start(Arguments&&... arguments) {
             operations->retire(*dropped);
             dropped->cancel();
           }};
+}
+
+std::optional<Error> WorkerPlugin::move(const config::Remote& remote, std::string_view origin) {
+  require(remote.upstream.starts_with("plugin:"), "only a plugin's own server can be moved");
+  Result<config::UpstreamServer> server = config::parse_server_url(origin);
+  if (!server) return server.error();
+  cluster_of(remote)->move_to(std::move(*server));
+  return std::nullopt;
 }
 
 const std::shared_ptr<upstream::Cluster>& WorkerPlugin::cluster_of(

@@ -67,6 +67,8 @@ class WorkerPlugin final : Services, Pinned {
   std::shared_ptr<Connection> connect(const config::Remote& remote,
                                       Connection::Events events) override;
 
+  std::optional<Error> move(const config::Remote& remote, std::string_view origin) override;
+
   HostedMetric& part_of(const MetricName& metric, telemetry::PluginSeries::Type type);
   template <typename Kind, typename... Arguments>
   std::shared_ptr<Kind> start(Arguments&&... arguments);

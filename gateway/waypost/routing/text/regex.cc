@@ -45,6 +45,18 @@ size_t Regex::group_count() const {
   return static_cast<size_t>(std::max(0, compiled_->NumberOfCapturingGroups()));
 }
 
+std::map<size_t, std::string> Regex::group_names() const {
+  const std::map<int, std::string>& names = compiled_->CapturingGroupNames();
+  return {names.begin(), names.end()};
+}
+
+bool Regex::may_match_after(std::string_view start) const {
+  std::string least;
+  std::string most;
+  if (!compiled_->PossibleMatchRange(&least, &most, static_cast<int>(start.size()))) return true;
+  return least.compare(0, start.size(), start) <= 0 && start <= most;
+}
+
 bool Regex::matches(std::string_view value) const {
   return compiled_->Match(piece_of(value), 0, value.size(), RE2::ANCHOR_BOTH, nullptr, 0);
 }

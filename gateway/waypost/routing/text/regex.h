@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -21,8 +22,12 @@ class Regex {
   // Empty if the text compiled.
   const std::string& error() const;
   size_t group_count() const;
+  // By their numbers.
+  std::map<size_t, std::string> group_names() const;
 
   bool matches(std::string_view value) const;
+  // False only if it matches no value that starts so.
+  bool may_match_after(std::string_view start) const;
   // Also fills `groups`, the whole value first.
   bool matches(std::string_view value, std::span<std::string_view> groups) const;
 

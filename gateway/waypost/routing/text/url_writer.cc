@@ -19,6 +19,7 @@ constexpr ByteSet kKeptInPath([](char c) {
 constexpr ByteSet kKeptInQuery([](char c) {
   return kKeptInPath.contains(c) && !is_one_of(c, "&+;");
 });
+constexpr ByteSet kKeptInFields([](char c) { return http::kTargetBytes.contains(c) && c != '#'; });
 constexpr ByteSet kKeptAtStart([](char c) { return kKeptInPath.contains(c) && c != ':'; });
 constexpr ByteSet kKeptInAuthority([](char c) { return kUnreserved.contains(c) || c == '%'; });
 constexpr ByteSet kKeptInHost([](char c) {
@@ -42,7 +43,9 @@ UrlPart part_reached(std::string_view url) {
   return has_authority ? UrlPart::kAuthority : UrlPart::kStart;
 }
 
-const ByteSet& kept_bytes(UrlValue kind, UrlPart part) {
+const ByteSet& kept_bytes(UrlValue kind, std::string_view url) {
+  if (kind == UrlValue::kQuery) return is_at_query_field(url) ? kKeptInFields : kUnreserved;
+  const UrlPart part = part_reached(url);
   if (kind == UrlValue::kText) return kUnreserved;
   if (kind == UrlValue::kHost) return part == UrlPart::kAuthority ? kKeptInHost : kUnreserved;
   if (part == UrlPart::kQuery) return kKeptInQuery;
@@ -55,7 +58,7 @@ const ByteSet& kept_bytes(UrlValue kind, UrlPart part) {
 
 void append_url_value(ArenaText& text, size_t start, std::string_view value, UrlValue kind) {
   static constexpr ByteSet kNone([](char /*c*/) { return false; });
-  const ByteSet& kept = kept_bytes(kind, part_reached(text.view().substr(start)));
+  const ByteSet& kept = kept_bytes(kind, text.view().substr(start));
   while (!value.empty()) {
     // These would end a URL that stands in other text.
     const size_t end =
@@ -64,6 +67,11 @@ void append_url_value(ArenaText& text, size_t start, std::string_view value, Url
     append_percent_encoded(text, value.substr(end, 1), kNone);
     value.remove_prefix(std::min(end + 1, value.size()));
   }
+}
+
+bool is_at_query_field(std::string_view url) {
+  const size_t mark = url.find('?');
+  return mark != std::string_view::npos && (mark + 1 == url.size() || url.ends_with('&'));
 }
 
 size_t open_url_in_link(std::string_view text) {

@@ -13,14 +13,19 @@ enum class UrlValue : uint8_t {
   // Decoded text, which becomes one component.
   kText,
   kHost,
-  // These two are still encoded, and stay so.
+  // These are still encoded, and stay so.
   kParameter,
   kTarget,
+  // Whole fields after a `?` or a `&`, and elsewhere as kText.
+  kQuery,
 };
 
 // Encodes `value` as the part of the URL that `text` has reached requires. The URL is all of `text`
 // from `start` on.
 void append_url_value(ArenaText& text, size_t start, std::string_view value, UrlValue kind);
+
+// Whether a query's field would start at the end of `url`.
+bool is_at_query_field(std::string_view url);
 
 // Where the URL starts that the first part of such a header's value ends in, or npos.
 size_t open_url_in_link(std::string_view text);

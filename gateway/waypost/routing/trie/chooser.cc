@@ -26,9 +26,10 @@ std::span<const Candidate> skip_leading(std::span<const Candidate> candidates, T
 }  // namespace
 
 bool Chooser::holds_by_rule(const Candidate& candidate) {
-  if (candidate.method_rank == MethodRank::kAny && !candidate.has_fields) return true;
+  if (candidate.method_rank == MethodRank::kAny && !candidate.has_tests) return true;
   const Conditions& conditions = candidate.rule->conditions;
-  if (candidate.has_fields && !fields_hold(conditions, request_, Repeated::kAnyValue, arena_)) {
+  if (candidate.has_tests && !(fields_hold(conditions, request_, Repeated::kAnyValue, arena_) &&
+                               regexes_match(candidate.rule->pattern, request_.path, options_))) {
     return false;
   }
   if ((candidate.methods & method_) != 0 &&
@@ -189,7 +190,7 @@ bool Chooser::admit(const Candidate& candidate) {
     const Candidate& candidate) const {
   const RequestPath& path = request_.path;
   if (!candidate.binds_simply || !path.is_plain()) {
-    return bind_parameters(candidate.rule->pattern, path, Leniency(options_).folding, arena_);
+    return bind_parameters(candidate.rule->pattern, path, options_, arena_);
   }
   // An upper bound on the count is cheaper than the count.
   const auto room = static_cast<size_t>(std::bit_width(candidate.parameter_segments));

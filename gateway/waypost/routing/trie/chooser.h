@@ -56,7 +56,7 @@ class Chooser {
   }
 
   bool holds(const Candidate& candidate) {
-    if (candidate.has_fields || (candidate.methods & kOtherMethod) != 0) {
+    if (candidate.has_tests || (candidate.methods & kOtherMethod) != 0) {
       return holds_by_rule(candidate);
     }
     allowed_ |= candidate.methods;

@@ -12,7 +12,8 @@ namespace {
 
 bool rank_equally(const Candidate& a, const Candidate& b) {
   return a.method_rank == b.method_rank && a.rule->priority == b.rule->priority &&
-         a.rule->version == b.rule->version;
+         a.rule->version == b.rule->version &&
+         a.rule->pattern.regexes().size() == b.rule->pattern.regexes().size();
 }
 
 bool may_share_a_method(std::span<const Candidate> tied) {
@@ -39,7 +40,8 @@ void find_conflicts_among(std::span<const Candidate> tied, std::vector<Conflict>
   std::map<std::pair<std::string, std::string>, uint32_t> owners;
   for (const Candidate& candidate : tied) {
     const Conditions& conditions = candidate.rule->conditions;
-    const std::string text = describe_conditions(conditions) + foreign_letters(*candidate.rule);
+    const std::string text = describe_regexes(candidate.rule->pattern) +
+                             describe_conditions(conditions) + foreign_letters(*candidate.rule);
     const auto claim = [&](const std::string& method) {
       const uint32_t owner = owners.try_emplace({text, method}, candidate.index).first->second;
       if (owner == candidate.index) return;

@@ -16,6 +16,7 @@ class Lister {
       : request_(request),
         arena_(arena),
         visit_(visit),
+        leniency_(trie.leniency),
         method_(trie.methods.find(request.method)) {}
 
   void leave_out_exact_fits(Leniency exact, const Rule* taker) {
@@ -51,14 +52,16 @@ class Lister {
 
   bool holds(const Candidate& candidate) const {
     if ((candidate.methods & method_) == 0) return false;
-    const bool is_settled = !candidate.has_fields && method_ != method_bit(http::Method::kOther);
+    const bool is_settled = !candidate.has_tests && method_ != method_bit(http::Method::kOther);
     return is_settled ||
-           conditions_hold(candidate.rule->conditions, request_, Repeated::kAnyValue, arena_);
+           (conditions_hold(candidate.rule->conditions, request_, Repeated::kAnyValue, arena_) &&
+            regexes_match(candidate.rule->pattern, request_.path, leniency_));
   }
 
   const Request& request_;
   Arena& arena_;
   const RuleIndex::Visitor& visit_;
+  Leniency leniency_;
   MethodSet method_;
   std::optional<Leniency> exact_;
   const Rule* taker_ = nullptr;

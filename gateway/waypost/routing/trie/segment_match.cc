@@ -129,19 +129,69 @@ size_t skip_decoded(std::string_view raw, size_t at, size_t count) {
   return at;
 }
 
-// The encoded text of `value`, which is part of the segment at `index`.
-std::string_view raw_text_of(const RequestPath& path, size_t index, std::string_view value) {
-  if (path.is_plain()) return value;
-  const std::string_view raw = path.forward();
-  const auto before = static_cast<size_t>(value.data() - path.segment(index).data());
-  const size_t start = skip_decoded(raw, path.raw_offset(index), before);
-  return raw.substr(start, skip_decoded(raw, start, value.size()) - start);
+// Where forward() is at this place in decoded().
+size_t raw_place_of(const RequestPath& path, size_t place) {
+  if (place == 0) return 0;
+  size_t index = path.size() - 1;
+  while (path.offset(index) > place) --index;
+  return skip_decoded(path.forward(), path.raw_offset(index), place - path.offset(index));
 }
 
-Parameter bind_wildcard(std::string_view name, const RequestPath& path, size_t index) {
-  if (index == path.size()) return {.name = name};
-  return {name, path.decoded().substr(path.offset(index)),
-          path.forward().substr(path.raw_offset(index))};
+// `value` is part of the path's decoded text.
+Parameter parameter_for(std::string_view name, const RequestPath& path, std::string_view value) {
+  if (path.is_plain()) return {name, value, value};
+  const auto place = static_cast<size_t>(value.data() - path.decoded().data());
+  const size_t start = raw_place_of(path, place);
+  return {name, value,
+          path.forward().substr(start, raw_place_of(path, place + value.size()) - start)};
+}
+
+// `values` has room for each capture. The wildcard takes as much as it can.
+bool split_wildcard(const Segment& segment, const RequestPath& path, size_t index,
+                    Leniency leniency, std::span<std::string_view> values) {
+  const size_t count = counted_segments(path, leniency);
+  if (index >= count && (segment.is_framed() || !leniency.ignores_last_slash)) return false;
+  const std::string_view text = path.decoded();
+  if (index == path.size()) {
+    values.front() = text.substr(text.size());
+    return true;
+  }
+  const size_t head = segment.literal.size();
+  if (!equals_folded(path.segment(index).substr(0, head), segment.literal, leniency.folding))
+    return false;
+  const size_t start = path.offset(index) + head;
+  size_t end = text.size();
+  if (segment.has_tail()) {
+    // The tail lies in the last segment. The byte before that lets the wildcard's share be empty.
+    const size_t from = std::max(start, path.offset(count - 1)) - 1;
+    const Segment tail{.captures = segment.captures};
+    if (!SegmentSplitter(tail, leniency.folding, values)
+             .split(text.substr(from, path.offset(count) - 1 - from)))
+      return false;
+    end = from + values.front().size();
+  }
+  values.front() = text.substr(start, end - start);
+  return true;
+}
+
+// Adds those groups that take part. Returns how many.
+size_t bind_groups(const PathRegex& regex, const RequestPath& path, Leniency leniency, Arena& arena,
+                   std::span<Parameter> room) {
+  const std::string_view own = path.decoded();
+  std::string_view text = own;
+  std::vector<std::string_view> values = regex.split(text, leniency.folding != Folding::kNone);
+  if (values.empty() && leniency.ignores_last_slash) {
+    text = own.ends_with('/') ? own.substr(0, own.size() - 1) : arena.join({own, "/"});
+    values = regex.split(text, leniency.folding != Folding::kNone);
+  }
+  size_t count = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i].data() == nullptr) continue;
+    const size_t place = std::min(static_cast<size_t>(values[i].data() - text.data()), own.size());
+    room[count++] =
+        parameter_for(regex.groups()[i].name, path, own.substr(place, values[i].size()));
+  }
+  return count;
 }
 
 bool captures_match(const Segment& segment, std::string_view text, Folding folding) {
@@ -160,28 +210,38 @@ bool segment_matches(const Segment& segment, std::string_view text, Folding fold
          captures_match(segment, folded(text, folding), folding);
 }
 
+bool wildcard_matches(const Segment& segment, const RequestPath& path, size_t index,
+                      Leniency leniency) {
+  std::array<std::string_view, Pattern::kMaxCapturesInSegment> values;
+  return split_wildcard(segment, path, index, leniency, values);
+}
+
 std::span<const Parameter> bind_parameters(const Pattern& pattern, const RequestPath& path,
-                                           Folding folding, Arena& arena) {
-  const std::span<Parameter> parameters = arena.make_array<Parameter>(pattern.parameters().size());
+                                           Leniency leniency, Arena& arena) {
+  size_t room = pattern.parameters().size();
+  for (const PathRegex& regex : pattern.regexes()) room += regex.groups().size();
+  const std::span<Parameter> parameters = arena.make_array<Parameter>(room);
   const std::span<const Segment> segments = pattern.segments();
   size_t count = 0;
   for (size_t index = 0; index < segments.size(); ++index) {
     const Segment& segment = segments[index];
-    if (segment.kind == SegmentKind::kWildcard) {
-      parameters[count++] = bind_wildcard(segment.captures.front().name, path, index);
-      break;
-    }
-    if (segment.captures.empty() || index >= path.size() || path.segment(index).empty()) continue;
-
+    if (segment.captures.empty()) continue;
     const auto values = arena.make_array<std::string_view>(segment.captures.size());
-    values.front() = path.segment(index);
-    if (segment.kind == SegmentKind::kMixed) {
-      SegmentSplitter(segment, folding, values).split(path.segment(index));
+    if (segment.kind == SegmentKind::kWildcard) {
+      if (!split_wildcard(segment, path, index, leniency, values)) break;
+    } else if (index >= path.size() || path.segment(index).empty()) {
+      continue;
+    } else if (segment.kind == SegmentKind::kMixed) {
+      SegmentSplitter(segment, leniency.folding, values).split(path.segment(index));
+    } else {
+      values.front() = path.segment(index);
     }
-    for (size_t i = 0; i < values.size(); ++i) {
-      parameters[count++] = {segment.captures[i].name, values[i],
-                             raw_text_of(path, index, values[i])};
-    }
+    for (size_t i = 0; i < values.size(); ++i)
+      parameters[count++] = parameter_for(segment.captures[i].name, path, values[i]);
+  }
+  for (const PathRegex& regex : pattern.regexes()) {
+    if (!regex.groups().empty())
+      count += bind_groups(regex, path, leniency, arena, parameters.subspan(count));
   }
   return parameters.first(count);
 }

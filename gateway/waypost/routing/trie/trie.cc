@@ -30,7 +30,8 @@ Candidate candidate_for(const Rule& rule, uint32_t index) {
   const Conditions& conditions = rule.conditions;
   Candidate candidate{.rule = &rule, .index = index};
   candidate.is_prefix = rule.pattern.kind() == PatternKind::kPrefix;
-  candidate.has_fields = !conditions.headers.empty() || !conditions.query.empty();
+  const bool has_regex = !rule.pattern.regexes().empty();
+  candidate.has_tests = has_regex || !conditions.headers.empty() || !conditions.query.empty();
   candidate.has_version = rule.version.has_value();
   candidate.has_sunset = rule.sunset.has_value();
   candidate.has_version_parameter = rule.version && rule.pattern.has_parameter("version");
@@ -41,7 +42,7 @@ Candidate candidate_for(const Rule& rule, uint32_t index) {
     candidate.method_rank = MethodRank::kNamed;
   }
 
-  candidate.binds_simply = true;
+  candidate.binds_simply = !has_regex;
   const std::span<const Segment> segments = rule.pattern.segments();
   for (size_t i = 0; i < segments.size(); ++i) {
     const Segment& segment = segments[i];
@@ -62,7 +63,7 @@ MethodShortcuts shortcuts_for(std::span<const Candidate> shape) {
     const MethodSet method = method_bit(static_cast<http::Method>(i));
     const auto first = std::ranges::find_if(
         shape, [method](const Candidate& candidate) { return (candidate.methods & method) != 0; });
-    if (first != shape.end() && !first->has_fields) shortcuts.set(method, first - shape.begin());
+    if (first != shape.end() && !first->has_tests) shortcuts.set(method, first - shape.begin());
   }
   return shortcuts;
 }
@@ -205,7 +206,7 @@ class TrieBuilder {
     NodeId node = root;
     for (const Segment& segment : counted_segments(candidate.rule->pattern, trie_.leniency)) {
       if (segment.kind == SegmentKind::kWildcard) {
-        place(node, Ending::kWildcard, candidate);
+        place(segment.is_framed() ? child_for(node, segment) : node, Ending::kWildcard, candidate);
         return;
       }
       if (segment.optional) {
@@ -246,7 +247,7 @@ class TrieBuilder {
     const auto add = [&text](char tag, std::string_view part) {
       text.append(1, tag).append(Digits(part.size()).view()).append(":").append(part);
     };
-    add('L', fold(segment.literal));
+    add(segment.kind == SegmentKind::kWildcard ? 'W' : 'L', fold(segment.literal));
     for (const Capture& capture : segment.captures) {
       if (const Constraint* constraint = capture.constraint) {
         if (!constraint->is_enumeration()) add('R', constraint->text());
@@ -265,15 +266,16 @@ class TrieBuilder {
         capture.constraint->matches_in_any_case("");
     }
     const Capture& last = edge.segment->captures.back();
+    using enum EdgeFilter::Part;
+    const bool is_wildcard = edge.segment->kind == SegmentKind::kWildcard;
     if (edge.segment->kind == SegmentKind::kEnumeration) {
       for (const std::string& choice : last.constraint->choices()) {
-        file_edge(parent, EdgeFilter::Part::kWhole, folds_constraints ? fold(choice) : choice,
-                  edge);
+        file_edge(parent, kWhole, folds_constraints ? fold(choice) : choice, edge);
       }
     } else if (last.suffix.size() > edge.segment->literal.size()) {
-      file_edge(parent, EdgeFilter::Part::kTail, fold(last.suffix), edge);
+      file_edge(parent, is_wildcard ? kWildcardTail : kTail, fold(last.suffix), edge);
     } else {
-      file_edge(parent, EdgeFilter::Part::kHead, fold(edge.segment->literal), edge);
+      file_edge(parent, is_wildcard ? kWildcardHead : kHead, fold(edge.segment->literal), edge);
     }
   }
 
@@ -282,7 +284,8 @@ class TrieBuilder {
     const uint32_t list = table_value(node_in(filters_[{parent, part, length}]), key, [&] {
       const auto added = static_cast<uint32_t>(trie_.edge_lists.size());
       trie_.edge_lists.emplace_back();
-      if (part != EdgeFilter::Part::kWhole) tested_lists_.push_back(added);
+      if (part == EdgeFilter::Part::kHead || part == EdgeFilter::Part::kTail)
+        tested_lists_.push_back(added);
       return added;
     });
     // Two choices of one enumeration may fold to the same key.
@@ -371,7 +374,7 @@ class TrieBuilder {
   std::deque<std::string> kept_texts_;
   std::vector<OwnedItem> table_items_;
   std::map<std::tuple<NodeId, EdgeFilter::Part, size_t>, NodeId> filters_;
-  // The edge lists whose key does not settle that an edge fits.
+  // The lists of single segments whose key does not settle that an edge fits.
   std::vector<uint32_t> tested_lists_;
   std::map<std::string, HostDraft> listeners_;
   HostDraft any_listener_;
@@ -385,6 +388,8 @@ bool precedes(const Candidate& a, const Candidate& b) {
   const Rule& second = *b.rule;
   if (first.version != second.version) return first.version > second.version;
   if (first.priority != second.priority) return first.priority > second.priority;
+  if (first.pattern.regexes().size() != second.pattern.regexes().size())
+    return first.pattern.regexes().size() > second.pattern.regexes().size();
   if (a.method_rank != b.method_rank) return a.method_rank < b.method_rank;
   const auto field_counts = [](const Rule& rule) {
     return std::pair(rule.conditions.headers.size(), rule.conditions.query.size());
@@ -398,7 +403,8 @@ Crowd::Crowd(std::span<const Rule* const> rules)
     : conditions(rules),
       sunsets(rules),
       has_one_pattern(std::ranges::all_of(rules, [rules](const Rule* rule) {
-        return rule->pattern.text() == rules.front()->pattern.text();
+        return rule->pattern.text() == rules.front()->pattern.text() &&
+               rule->pattern.regexes().empty();
       })) {}
 
 void Trie::narrow(Offer& offer, const Crowd& crowd, const Request& request, Arena& arena) {

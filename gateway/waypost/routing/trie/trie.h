@@ -38,7 +38,8 @@ struct Candidate {
   MethodSet methods = 0;
   MethodRank method_rank = MethodRank::kAny;
   bool is_prefix : 1 = false;
-  bool has_fields : 1 = false;
+  // Whether it has `headers`, `query` or a `path_regex`.
+  bool has_tests : 1 = false;
   bool has_version : 1 = false;
   bool has_sunset : 1 = false;
   bool has_version_parameter : 1 = false;
@@ -66,7 +67,7 @@ struct Crowd {
 
   ConditionIndex conditions;
   SunsetIndex sunsets;
-  // Whether all the patterns have the same text.
+  // Whether all the patterns have the same text, and no regex.
   bool has_one_pattern;
 };
 
@@ -82,7 +83,8 @@ struct Offer {
   const SunsetIndex* sunsets = nullptr;
 };
 
-// A mixed, enumeration or regex segment.
+// A mixed, enumeration or regex segment, or a wildcard with text around it. The child of the last
+// has only a `wildcard` shape.
 struct Edge {
   const Segment* segment;
   // Lower goes first. Edges of equal rank tie.
@@ -99,7 +101,10 @@ struct EdgeList {
 
 // Narrows a node's edges to those worth testing, by looking up a part of the request's segment.
 struct EdgeFilter {
-  enum class Part : uint8_t { kWhole, kHead, kTail };
+  // A wildcard's tail is in the request's last segment.
+  enum class Part : uint8_t { kWhole, kHead, kTail, kWildcardHead, kWildcardTail };
+
+  bool is_for_wildcards() const { return part >= Part::kWildcardHead; }
 
   Part part;
   // Of the head or tail. A head of no length finds the edges that have no literal end.

@@ -104,6 +104,7 @@ class TrieWalk {
         if (node.filters != 0 && visit_edges(alone, depth)) return true;
         if (node.parameter != came_from && descend(node.parameter, depth + 1)) return true;
       }
+      if (node.filters != 0 && offer_framed_wildcards(alone, depth)) return true;
       if ((wildcard_fits(depth) && offer(node.wildcard)) || offer(node.prefix)) return true;
       came_from = id;
     }
@@ -127,7 +128,8 @@ class TrieWalk {
     if (nodes.size() <= 1) return !nodes.empty() && descend(nodes.front(), depth);
     if (depth == count_ ? offer_tied(nodes, &Node::exact) : visit_children(nodes, depth))
       return true;
-    return (wildcard_fits(depth) && offer_tied(nodes, &Node::wildcard)) ||
+    return offer_framed_wildcards(nodes, depth) ||
+           (wildcard_fits(depth) && offer_tied(nodes, &Node::wildcard)) ||
            offer_tied(nodes, &Node::prefix);
   }
 
@@ -149,11 +151,28 @@ class TrieWalk {
     ArenaList<Edge> fitting;
     for (const NodeId id : nodes) {
       for (const EdgeFilter& filter : trie_.filter_lists[trie_.nodes[id].filters]) {
-        add_fitting_edges(filter, depth, fitting);
+        if (!filter.is_for_wildcards()) add_fitting_edges(filter, depth, fitting);
       }
     }
-    std::span<Edge> edges = fitting.items();
+    const std::span<Edge> edges = fitting.items();
     if (edges.size() == 1) return descend(edges.front().child, depth + 1);
+    return by_rank(edges, [&](Nodes tied) { return visit(tied, depth + 1); });
+  }
+
+  [[gnu::noinline]] bool offer_framed_wildcards(Nodes nodes, size_t depth) {
+    if (depth == count_) return false;
+    ArenaList<Edge> fitting;
+    for (const NodeId id : nodes) {
+      for (const EdgeFilter& filter : trie_.filter_lists[trie_.nodes[id].filters]) {
+        if (filter.is_for_wildcards()) add_fitting_wildcards(filter, depth, fitting);
+      }
+    }
+    return by_rank(fitting.items(), [&](Nodes tied) { return offer_tied(tied, &Node::wildcard); });
+  }
+
+  // Gives `settles` the children of each rank in turn.
+  template <typename Step>
+  bool by_rank(std::span<Edge> edges, Step settles) {
     std::ranges::sort(edges, {}, &Edge::rank);
     while (!edges.empty()) {
       ArenaList<NodeId> tied;
@@ -161,9 +180,20 @@ class TrieWalk {
       for (; !edges.empty() && edges.front().rank == rank; edges = edges.subspan(1)) {
         tied.add(edges.front().child, arena_);
       }
-      if (visit(tied.items(), depth + 1)) return true;
+      if (settles(tied.items())) return true;
     }
     return false;
+  }
+
+  void add_fitting_wildcards(const EdgeFilter& filter, size_t depth, ArenaList<Edge>& fitting) {
+    const bool is_tail = filter.part == EdgeFilter::Part::kWildcardTail;
+    const std::string_view text = folded(is_tail ? count_ - 1 : depth);
+    if (text.size() < filter.length) return;
+    const std::string_view key =
+        text.substr(is_tail ? text.size() - filter.length : 0, filter.length);
+    for (const Edge& edge : trie_.edge_lists[trie_.index.find(filter.map, key)].edges) {
+      if (wildcard_matches(*edge.segment, path_, depth, trie_.leniency)) fitting.add(edge, arena_);
+    }
   }
 
   void add_fitting_edges(const EdgeFilter& filter, size_t depth, ArenaList<Edge>& fitting) {

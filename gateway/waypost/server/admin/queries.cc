@@ -70,12 +70,17 @@ Result<analysis::SampleRequest> read_explain_query(std::string_view query,
   if (auto error = unknown_parameter(query, kExplainParameters)) return *error;
   analysis::TypedRequest typed{.method = parameter(query, "method", "GET"),
                                .url = parameter(query, "url"),
-                               .listener = parameter(query, "listener")};
+                               .listener = parameter(query, "listener"),
+                               .consumer = parameter(query, "consumer")};
   if (typed.url.empty()) return Error{"url is missing; ask as in /explain?url=/users/7"};
   if (auto error = analysis::listener_fault(settings, typed.listener)) return *error;
   Arena arena;
-  while (const auto header = routing::take_query_value(query, "header", arena)) {
-    if (!header->empty()) typed.headers.emplace_back(*header);
+  for (const auto& [name, values] :
+       {std::pair("header", &typed.headers), {"claim", &typed.claims}}) {
+    std::string_view rest = query;
+    while (const auto value = routing::take_query_value(rest, name, arena)) {
+      if (!value->empty()) values->emplace_back(*value);
+    }
   }
   return analysis::sample_from(typed);
 }

@@ -9,6 +9,7 @@
 #include "waypost/analysis/redaction.h"
 #include "waypost/analysis/standing.h"
 #include "waypost/base/text.h"
+#include "waypost/routing/conditions.h"
 
 namespace waypost::server {
 namespace {
@@ -19,10 +20,8 @@ std::string match_words(const config::RouteSettings& route) {
   for (const auto* list : {&rule.conditions.methods, &rule.conditions.hosts}) {
     if (!list->empty()) words += fmt::format("{} ", fmt::join(route.written.of(*list), ","));
   }
-  words.append(route.written.of(rule.pattern.text()));
-  if (rule.pattern.kind() == routing::PatternKind::kPrefix)
-    words.append(words.ends_with('/') ? "**" : "/**");
-  return words;
+  return words + routing::describe_rule({.pattern = rule.pattern}, std::cref(route.written),
+                                        route.patterns());
 }
 
 }  // namespace
@@ -38,6 +37,7 @@ RouteIndex::RouteIndex(const pipeline::RouteTable& table) {
   for (const pipeline::Route& route : table.routes()) by_settings[route.settings.get()] = &route;
   entries_.reserve(by_settings.size());
   for (const config::RouteSettings* route : analysis::routes_by_precedence(table.settings())) {
+    if (route->is_alias) continue;
     const RouteSummary summary(*route);
     entries_.push_back(
         {by_settings.at(route), lowercase(fmt::format("{} {} {} {}", summary.name, summary.version,

@@ -153,6 +153,7 @@ void write_release(JsonWriter& json, const Release& release,
 void write_versions(JsonWriter& json, const pipeline::RouteTable& table) {
   std::map<Release, std::vector<const pipeline::Route*>> releases;
   for (const pipeline::Route& route : table.routes()) {
+    if (route.settings->is_alias) continue;
     const Release release(*route.settings);
     if (release.version || release.is_retiring()) releases[release].push_back(&route);
   }
@@ -191,7 +192,9 @@ std::string status_report(const ProcessStatus& process, const pipeline::RouteTab
   const std::chrono::duration<double> uptime = Clock::now() - process.started;
   const Traffic unmatched = traffic_of(table.unmatched());
   Traffic all = unmatched;
-  for (const pipeline::Route& route : table.routes()) all.add(*route.stats);
+  for (const pipeline::Route& route : table.routes()) {
+    if (!route.settings->is_alias) all.add(*route.stats);
+  }
 
   std::string text;
   JsonWriter json(text);

@@ -9,13 +9,15 @@ void write_server(JsonWriter& json, const upstream::Member& member,
                   const upstream::Health& health) {
   const upstream::Server& server = *member.server;
   const char* state = server.is_ejected() ? "ejected" : "up";
+  if (!server.passes_checks()) state = "down";
+  if (member.is_draining) state = "draining";
   json.begin_object();
   json.member("address", server.label());
   json.member("host", member.authority);
   json.member("weight", member.weight);
   json.member("backup", member.is_backup);
   json.member("healthy", server.is_healthy());
-  json.member("state", server.passes_checks() ? state : "down");
+  json.member("state", state);
   json.member("reason", or_null(health.fault_of(server)));
   json.member("in_flight", server.in_flight());
   json.end_object();

@@ -84,6 +84,13 @@ void compare(std::string_view noun, const List& before, const List& after, Chang
   add_phrase(changes.changed, noun, changed);
 }
 
+// Each once, however many patterns it has.
+auto routes_of(const config::Settings& settings) {
+  auto routes = settings.routes;
+  std::erase_if(routes, [](const auto& route) { return route->is_alias; });
+  return routes;
+}
+
 void compare_sections(const config::Settings& before, const config::Settings& after,
                       Changes& changes) {
   const config::Keys<config::Settings>& sections = config::section_keys();
@@ -95,7 +102,7 @@ void compare_sections(const config::Settings& before, const config::Settings& af
 
 std::string describe_changes(const config::Settings& before, const config::Settings& after) {
   Changes changes;
-  compare("route", before.routes, after.routes, changes);
+  compare("route", routes_of(before), routes_of(after), changes);
   compare("upstream", before.upstreams, after.upstreams, changes);
   compare("plugin", before.plugins, after.plugins, changes);
   compare("listener", before.listeners, after.listeners, changes);

@@ -1,5 +1,7 @@
 #include "waypost/upstream/health/prober.h"
 
+#include <algorithm>
+
 #include "waypost/base/log/log.h"
 #include "waypost/http/grpc.h"
 
@@ -76,7 +78,9 @@ void Prober::on_reply(HttpClient::Reply& reply) {
   if (reply.cause == http::Cause::kOutOfResources) return end_check();
   if (reply.cause == http::Cause::kTotalTimeout) return conclude("timeout");
   if (!reply.failure.empty()) return conclude(std::string(reply.failure_summary));
-  if (reply.status >= 400) return conclude("status " + std::to_string(reply.status));
+  const std::vector<int>& good = settings_.check.statuses;
+  if (good.empty() ? reply.status >= 400 : std::ranges::count(good, reply.status) == 0)
+    return conclude("status " + std::to_string(reply.status));
   const bool is_serving =
       settings_.check.type != CheckType::kGrpc ||
       (http::grpc::status_in(reply.trailers) == 0U && reply.body == kGrpcServing);

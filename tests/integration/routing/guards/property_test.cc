@@ -132,8 +132,8 @@ struct GuardRule : GatewayTest {
                                    .host = sample.headers[0].second,
                                    .path = routing::RequestPath::parse(path, arena)};
     const config::RouteSettings& route = *table.routes[table.router.match(request, arena).rule];
-    const auto holds = [&](const routing::Rule& rule) {
-      return routing::matches(rule, request, table.router.options(), arena);
+    const auto holds = [&](const config::Selector& selector) {
+      return routing::matches(selector.rule, request, table.router.options(), arena);
     };
     GuardNames met;
     if (route.action->fixed_status()) met.insert("block");

@@ -9,7 +9,9 @@ namespace {
 
 constexpr uint64_t kCacheSeed = 1;
 
-Identity identity_of(const std::string& subject) { return {.claims = {{"sub", subject}}}; }
+Identity identity_of(const std::string& subject) {
+  return {.claims = std::make_shared<routing::Claims>(1, routing::Claim{"sub", subject})};
+}
 
 void use_twice(TokenCache& cache, const std::string& token, const std::string& subject = "") {
   cache.offer(token, identity_of(subject));
@@ -22,7 +24,7 @@ TEST(TokenCache, KeepsAWholeTokenFromItsSecondUseUntilItIsCleared) {
   EXPECT_EQ(cache.find("a.b.c"), nullptr);
   cache.offer("a.b.c", identity_of("ann"));
   ASSERT_NE(cache.find("a.b.c"), nullptr);
-  EXPECT_EQ(*cache.find("a.b.c")->find("sub"), "ann");
+  EXPECT_EQ(cache.find("a.b.c")->claims->front().text, "ann");
   for (const char* other : {"a.b.", "a.b.d", "a.b.cc", "a.x.c", ""})
     EXPECT_EQ(cache.find(other), nullptr) << other;
   cache.clear();

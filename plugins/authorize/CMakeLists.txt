@@ -1,0 +1,1 @@
+waypost_plugin(authorize)

@@ -12,12 +12,17 @@
 namespace waypost::upstream {
 namespace {
 
+bool is_localhost(const config::UpstreamServer& listed) {
+  return listed.text.starts_with("localhost:");
+}
+
 net::TlsClient::Options tls_options(const config::UpstreamServer& listed,
                                     const config::UpstreamTls& tls, bool http2) {
   net::TlsClient::Options options{.server_name = tls.server_name, .http2 = http2};
   if (options.server_name.empty()) {
     if (const auto* address = std::get_if<net::SocketAddress>(&listed.address)) {
-      options.server_name = address->is_unix() ? "localhost" : address->ip().to_string();
+      options.server_name =
+          address->is_unix() || is_localhost(listed) ? "localhost" : address->ip().to_string();
     } else {
       options.server_name = std::get<config::HostAndPort>(listed.address).host;
       if (options.server_name.ends_with('.')) options.server_name.pop_back();
@@ -31,7 +36,7 @@ net::TlsClient::Options tls_options(const config::UpstreamServer& listed,
 // A program that listens on `localhost` takes 127.0.0.1, ::1 or both, and is one server either way.
 std::optional<net::SocketAddress> fallback_for(const config::UpstreamServer& listed) {
   const auto* address = std::get_if<net::SocketAddress>(&listed.address);
-  if (address == nullptr || !listed.text.starts_with("localhost:")) return std::nullopt;
+  if (address == nullptr || !is_localhost(listed)) return std::nullopt;
   return net::SocketAddress(net::IpAddress(std::to_array(in6addr_loopback.s6_addr)),
                             address->port());
 }

@@ -70,6 +70,14 @@ TEST_F(UpstreamTls, AnAddressIsVerifiedAndIsNotSentAsSni) {
   EXPECT_EQ(serve("/u").server_name(), "");
 }
 
+TEST_F(UpstreamTls, LocalhostIsANameLikeAnyOther) {
+  issue("local", {.names = "DNS:localhost"});
+  gateway.start(once(
+      upstream("u", "ca = 'ca.pem'", "'https://localhost:" + port_of(secure.address()) + "'")));
+  expect_distrust("/u", "site");
+  EXPECT_EQ(serve("/u", {.identity = path("local")}).server_name(), "localhost");
+}
+
 TEST_F(UpstreamTls, ANameIsVerifiedAndSentAsSni) {
   issue("users", {.names = "DNS:*.users.test"});
   gateway.start(once(upstream("u", "ca = 'ca.pem', server_name = 'eu.users.test'")));

@@ -12,7 +12,9 @@ function(waypost_symbol_patterns header result)
   string(REPLACE "::" ";" namespaces "${CMAKE_MATCH_1}")
   string(REPLACE "[[nodiscard]] " "" text "${text}")
   string(REGEX MATCHALL "\n(class|struct) [A-Za-z0-9]+ " classes "${text}")
-  string(REGEX MATCHALL "\n[A-Za-z][^\n(=;]* [a-z0-9_]+\\(" functions "${text}")
+  # A return type may hold a pointer to a function, or fill the lines before the name.
+  string(REGEX REPLACE "\\([A-Za-z:]*\\*\\)\\([^()]*\\)" "" text "${text}")
+  string(REGEX MATCHALL "\n([A-Za-z][^\n(=;]* )?[a-z0-9_]+\\(" functions "${text}")
 
   set(patterns "")
   foreach(declaration IN LISTS classes functions)

@@ -29,7 +29,7 @@ bool declares(const Lines& headers, const std::string& name) {
   for (const std::string& line : headers) {
     if (line.starts_with(" ") || line.starts_with("//")) continue;
     if (line.starts_with("class " + name + " ") || line.starts_with("struct " + name + " ") ||
-        line.find(" " + name + "(") != std::string::npos) {
+        line.starts_with(name + "(") || line.find(" " + name + "(") != std::string::npos) {
       return true;
     }
   }

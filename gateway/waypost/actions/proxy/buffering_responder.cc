@@ -13,6 +13,7 @@ void BufferingResponder::start(pipeline::ResponseSink& sink) {
   reader_ = &sink;
   phase_.move_to(Phase::kReading);
   failure_.reset();
+  holds_response_end_ = false;
   http::RequestHead& head = context().request.head;
   const bool may_need_file = head.content_length.value_or(UINT64_MAX) > Spool::kMostInMemory;
   if (const auto failure = context().admission.take_share("buffer_request", may_need_file))
@@ -72,6 +73,13 @@ void BufferingResponder::send_body() {
   phase_.move_to(Phase::kSent);
   spool_.clear();
   ProxyResponder::send_end(http::no_trailers());
+  if (holds_response_end_) reader_->on_response_end(http::no_trailers());
+}
+
+// The sink has passed on all of the request, so it would close a connection that a login needs.
+void BufferingResponder::on_response_end(const http::Headers& trailers) {
+  holds_response_end_ = phase_ == Phase::kSending && needs_whole_request();
+  if (!holds_response_end_) reader_->on_response_end(trailers);
 }
 
 void BufferingResponder::on_call_writable() {

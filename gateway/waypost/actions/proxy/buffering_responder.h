@@ -35,6 +35,7 @@ class BufferingResponder final : public ProxyResponder {
   };
 
   void on_call_writable() override;
+  void on_response_end(const http::Headers& trailers) override;
   void on_timeout();
   // From the loop, since the sink may not be called from inside its own calls.
   void advance();
@@ -45,6 +46,7 @@ class BufferingResponder final : public ProxyResponder {
   StateMachine<Phase, kPhases> phase_;
   Spool spool_;
   std::optional<http::Failure> failure_;
+  bool holds_response_end_ = false;
   Duration patience_{};
   net::Timer timer_;
   net::Task advance_task_{bind<&BufferingResponder::advance>(this)};

@@ -20,6 +20,8 @@ RUN apt-get update \
     && useradd --uid 10001 --gid 10001 --no-create-home --shell /usr/sbin/nologin waypost
 COPY --from=build /stage/usr/local/bin/waypost /usr/local/bin/
 
+# Large buffered uploads wait here, even if the root is read-only.
+VOLUME /tmp
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001:10001
 EXPOSE 8080 9901

@@ -56,11 +56,15 @@ spec:
             # Whole folders: a subPath mount never sees a new table or a renewed certificate.
             - { name: table, mountPath: /etc/waypost, readOnly: true }
             - { name: tls, mountPath: /etc/waypost-tls, readOnly: true }
+            # For large buffered uploads.
+            - { name: tmp, mountPath: /tmp }
       volumes:
         - name: table
           configMap: { name: edge-waypost }
         - name: tls
           secret: { secretName: edge-tls, defaultMode: 0440 }
+        - name: tmp
+          emptyDir: {}
 ---
 apiVersion: v1
 kind: Service

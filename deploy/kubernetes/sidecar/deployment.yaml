@@ -41,6 +41,8 @@ spec:
           volumeMounts:
             # The whole folder: a subPath mount never sees a change.
             - { name: table, mountPath: /etc/waypost, readOnly: true }
+            # For large buffered uploads.
+            - { name: tmp, mountPath: /tmp }
 
       containers:
         # A second Waypost plays the service. Put yours here, listening on 127.0.0.1:3000.
@@ -69,3 +71,5 @@ spec:
           configMap: { name: shop-waypost }
         - name: app
           configMap: { name: shop-app }
+        - name: tmp
+          emptyDir: {}

@@ -12,6 +12,7 @@ TEST(Dockerfile, CopiesFilesThatExistAndEndsAsANumberedUser) {
   for (const std::string& file : files)
     EXPECT_TRUE(std::filesystem::exists(source_path(file))) << file;
   EXPECT_THAT(captures(dockerfile, R"(\nUSER (\S+))"), ElementsAre("10001:10001"));
+  EXPECT_THAT(captures(dockerfile, R"(\nVOLUME (\S+))"), ElementsAre("/tmp"));
 }
 
 TEST(Dockerfile, FindsThePackagesOfTheBinarysLibraries) {
@@ -19,6 +20,7 @@ TEST(Dockerfile, FindsThePackagesOfTheBinarysLibraries) {
   const Finished result = run({source_path("deploy/docker/runtime-packages"), waypost_binary()});
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(lines_of(result.out), Contains("libc6"));
+  EXPECT_THAT(lines_of(result.out), Contains(StartsWith("libaprutil1")));
   EXPECT_THAT(lines_of(result.out), Contains(StartsWith("libre2-")));
   EXPECT_THAT(lines_of(result.out), Not(Contains(testing::EndsWith("-dev"))));
 }

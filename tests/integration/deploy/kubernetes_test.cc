@@ -48,6 +48,7 @@ TEST_P(Manifests, LetANewTableReachALockedDownContainer) {
   EXPECT_THAT(rendered, Not(HasSubstr("subPath")));
   EXPECT_EQ(text_of(container()["restartPolicy"]), is_sidecar() ? "Always" : "");
   EXPECT_EQ(text_of(container()["securityContext"]["readOnlyRootFilesystem"]), "true");
+  EXPECT_THAT(captures(YAML::Dump(container()), R"(mountPath: (\S+))"), Contains("/tmp"));
   EXPECT_EQ(text_of(pod()["securityContext"]["runAsNonRoot"]), "true");
 }
 

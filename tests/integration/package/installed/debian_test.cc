@@ -48,7 +48,8 @@ TEST_F(DebianPackages, TheGatewayProxiesAndHasAllThatAServiceNeeds) {
               testing::UnorderedElementsAreArray(files_under(root, "/etc")));
   EXPECT_THAT(output_of({"dpkg-deb", "--field", package("waypost"), "Depends"}),
               testing::AllOf(HasSubstr("libc6 (>="), HasSubstr("libssl"), HasSubstr("libre2"),
-                             HasSubstr("systemd-sysusers"), Not(HasSubstr("-dev"))));
+                             HasSubstr("libaprutil1"), HasSubstr("systemd-sysusers"),
+                             Not(HasSubstr("-dev"))));
 
   const std::string unit = read_file(root + "/lib/systemd/system/waypost.service");
   EXPECT_THAT(unit, HasSubstr("\nExecStart=/usr/bin/waypost run -c /etc/waypost/waypost.toml\n"));

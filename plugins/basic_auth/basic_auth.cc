@@ -105,7 +105,7 @@ class BasicAuthPlugin final : public plugin::Plugin {
     std::string_view password = *credentials;
     const auto user = users_.find(take_until(password, ':'));
     const LoginDigest digest = digest_of(*credentials, context.arena());
-    if (user != users_.end() && is_remembered(*user, digest)) return admit(context, *user);
+    if (user != users_.end() && recall(*user, digest)) return admit(context, *user);
     if (users_.empty() || password.size() > kLongestPassword || refused_[slot_of(digest)] == digest)
       return challenge(context, kWrongLogin);
     return check(context, user == users_.end() ? nullptr : &*user, password, digest);
@@ -130,10 +130,14 @@ class BasicAuthPlugin final : public plugin::Plugin {
     return digest;
   }
 
-  bool is_remembered(const User& user, const LoginDigest& digest) const {
+  // Each use renews it, or a flood from a user's own network would lock them out within a minute.
+  bool recall(const User& user, const LoginDigest& digest) {
     const auto known = admitted_.find(&user);
-    return known != admitted_.end() && known->second.digest == digest &&
-           services_.now() < known->second.expires_at;
+    if (known == admitted_.end() || known->second.digest != digest ||
+        services_.now() >= known->second.expires_at)
+      return false;
+    known->second.expires_at = services_.now() + kMemory;
+    return true;
   }
 
   // `user` is null for an unknown one, who takes as long to refuse as any other.

@@ -33,7 +33,7 @@ size_t memory_of(const routing::Claims& claims) {
 
 }  // namespace
 
-size_t Identity::memory() const { return memory_of(*claims); }
+size_t Identity::memory() const { return claims ? memory_of(*claims) : 0; }
 
 Identity identity_in(const Json& claims, const ClaimRules& rules) {
   return {.lifetime = lifetime_of(claims),

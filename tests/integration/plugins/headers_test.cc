@@ -30,6 +30,62 @@ TEST_F(HeadersPlugin, SetsAddsAndRemovesFieldsBothWays) {
   EXPECT_FALSE(answer.headers.has("X-Drop"));
 }
 
+TEST_F(HeadersPlugin, ChangesOnlyTheResponsesThatMeetItsConditions) {
+  gateway.start(R"(
+    [server]
+    plugins = ["images", "own"]
+
+    [plugin.images]
+    type = "headers"
+    response.add.X-Met = "images"
+    response.when.status = ["2xx", 404]
+    response.when.headers = { content-type = { regex = 'image/.*' }, cache-control = false }
+
+    [plugin.own]
+    type = "headers"
+    response = { when = { proxied = false }, add = { X-Met = "own" } }
+
+    [[route]]
+    path = "/"
+    upstream = "scripted"
+    intercept_errors = [503]
+  )");
+  for (const auto& [status, type, other, met] : {std::tuple{201, "image/png", "X-A", "images"},
+                                                 {404, "image/png", "X-A", "images"},
+                                                 {403, "image/png", "X-A", ""},
+                                                 {200, "text/html", "X-A", ""},
+                                                 {200, "image/png", "Cache-Control", ""},
+                                                 {503, "image/png", "X-A", "own"}}) {
+    auto [client, server, forwarded] = begin(request("GET", "/"));
+    server.send(response(
+        status, "",
+        {std::string("Content-Type: ") + type, other + std::string(": a"), "Connection: close"}));
+    EXPECT_EQ(client.read_message().headers["X-Met"], met) << status << type << other;
+  }
+  EXPECT_EQ(get("/none").headers["X-Met"], "own");
+}
+
+TEST_F(HeadersPlugin, OmitsEmptyValuesAndCompletesCookies) {
+  start_proxy_to("scripted", R"(
+    [server]
+    plugins = ["edit"]
+
+    [plugin.edit]
+    type = "headers"
+    request = { omit_empty = true, set = { X-A = "${query.a}", X-B = "${query.b}" } }
+    cookies = { secure = true, http_only = true, same_site = "lax" }
+  )");
+  auto [client, server, forwarded] = begin(request("GET", "/?a=1", {"X-B: forged"}));
+  EXPECT_EQ(forwarded.headers["X-A"], "1");
+  EXPECT_FALSE(forwarded.headers.has("X-B"));
+  server.send(response(200, "",
+                       {"Set-Cookie: secure=httponly; Path=/secure;",
+                        "Set-Cookie: b=;SECURE ; samesite = None; Expires=Thu, 01 Jan 1970"}));
+  EXPECT_THAT(client.read_message().headers.all("Set-Cookie"),
+              ElementsAre("secure=httponly; Path=/secure; Secure; HttpOnly; SameSite=Lax",
+                          "b=;SECURE ; samesite = None; Expires=Thu, 01 Jan 1970; HttpOnly"));
+}
+
 constexpr const char* kTwoPlugins = R"(
   [server]
   plugins = ["outer"]

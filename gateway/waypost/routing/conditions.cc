@@ -74,6 +74,27 @@ bool regex_matches(const Constraint& regex, std::string_view text, Folding foldi
          (!is_ascii(text) && regex.matches_in_any_case(folded(text, folding)));
 }
 
+bool path_text_matches(const Constraint& regex, std::string_view text, Leniency leniency) {
+  if (regex_matches(regex, text, leniency.folding)) return true;
+  if (!leniency.ignores_last_slash || text == "/") return false;
+  // A warm request allocates nothing.
+  thread_local std::string other;
+  other = text;
+  text.ends_with('/') ? other.pop_back() : other.push_back('/');
+  return regex_matches(regex, other, leniency.folding);
+}
+
+// Good until this thread's next call.
+std::string_view with_inner_slashes_escaped(const RequestPath& path) {
+  thread_local std::string text;
+  text.clear();
+  for (size_t i = 0; i < path.size(); ++i) {
+    text += '/';
+    for (const char c : path.segment(i)) text += c == '/' ? "%2F" : std::string_view(&c, 1);
+  }
+  return text;
+}
+
 }  // namespace
 
 bool pattern_matches(const Pattern& pattern, const RequestPath& path, Leniency leniency) {
@@ -82,14 +103,10 @@ bool pattern_matches(const Pattern& pattern, const RequestPath& path, Leniency l
 
 bool regexes_match(const Pattern& pattern, const RequestPath& path, Leniency leniency) {
   return std::ranges::all_of(pattern.regexes(), [&](const PathRegex& regex) {
-    const std::string_view text = path.decoded();
-    if (regex_matches(regex.constraint(), text, leniency.folding)) return true;
-    if (!leniency.ignores_last_slash || text == "/") return false;
-    // A warm request allocates nothing.
-    thread_local std::string other;
-    other = text;
-    text.ends_with('/') ? other.pop_back() : other.push_back('/');
-    return regex_matches(regex.constraint(), other, leniency.folding);
+    if (path_text_matches(regex.constraint(), path.decoded(), leniency)) return true;
+    // To a backend that keeps `%2F` in its segment, `[^/]+` takes that too.
+    return leniency.folding == Folding::kAll && path.has_loose_reading() &&
+           path_text_matches(regex.constraint(), with_inner_slashes_escaped(path), leniency);
   });
 }
 

@@ -53,7 +53,6 @@ std::optional<std::string> literal_fault(std::string_view text) {
       return brace_advice(text);
     case '}':
       return R"(stray "}"; a parameter is written ":name", and a literal brace %7D)";
-
     case '#':
       return R"(a request never has a fragment; a literal "#" is %23)";
     case '\\':

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "waypost/base/escape.h"
+#include "waypost/base/text.h"
 #include "waypost/routing/conditions.h"
 
 namespace waypost::analysis {
@@ -52,6 +53,16 @@ void add_blends(const std::string& path, const std::string& sample, Texts& paths
   if (!text.starts_with('/')) paths.push_back(path + '/' + text);
 }
 
+// The other table of a comparison may tell these apart.
+void add_other_spellings(const routing::RouterOptions& options, Texts& paths) {
+  for (size_t i = 0, count = paths.size(); i < count; ++i) {
+    const std::string path = paths[i];
+    if (options.ignore_case) paths.push_back(uppercase(path));
+    if (options.ignore_trailing_slash)
+      paths.push_back(path.ends_with('/') ? path.substr(0, path.size() - 1) : path + '/');
+  }
+}
+
 }  // namespace
 
 bool has_late_tests(const routing::Pattern& pattern) {
@@ -80,12 +91,15 @@ Texts paths_near(const std::string& path, const routing::Pattern& pattern,
   }
 
   Arena arena;
-  std::erase_if(paths, [&](const std::string& text) {
+  const auto is_misfit = [&](const std::string& text) {
     arena.reset();
     const auto parsed = routing::RequestPath::parse(text, arena);
     return parsed.error() != routing::PathError::kNone || text.find("//") != std::string::npos ||
            parsed.forward() != text || !routing::pattern_matches(pattern, parsed, options);
-  });
+  };
+  std::erase_if(paths, is_misfit);
+  add_other_spellings(options, paths);
+  std::erase_if(paths, is_misfit);
   return paths;
 }
 

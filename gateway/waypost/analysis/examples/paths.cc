@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "waypost/analysis/examples/examples.h"
+#include "waypost/analysis/examples/late_matcher.h"
 #include "waypost/analysis/examples/near_paths.h"
 #include "waypost/base/arena.h"
 #include "waypost/base/text.h"
@@ -33,6 +34,7 @@ constexpr size_t kMostVisits = 128;
 constexpr size_t kFewestVisits = 8;
 constexpr size_t kVisitsInAll = 500'000;
 constexpr size_t kTurnsInAll = 20'000;
+constexpr size_t kMostBlends = 2'000;
 constexpr size_t kMostVersionsBelow = 32;
 // Beyond this many constrained segments in one place, each gets few values and none are combined.
 constexpr size_t kMostRivals = 16;
@@ -61,7 +63,9 @@ struct Place {
   bool holds_version = false;
   bool leads_to_focus = false;
   size_t visits = 0;
+  // The patterns that match any path that comes here, and those that have late tests to pass.
   std::vector<const Subject*> ending;
+  std::vector<const Subject*> pending;
   std::set<std::string> ranges_below;
   // By shape, so that the order of the file plays no part.
   std::map<std::string, Place*> next;
@@ -73,6 +77,9 @@ struct Place {
 
   // Only the text before the wildcard counts here.
   bool is_wildcard() const { return segment->kind == SegmentKind::kWildcard; }
+  void end(const Subject& subject) {
+    (has_late_tests(subject.rule().pattern) ? pending : ending).push_back(&subject);
+  }
 };
 
 class PatternTree {
@@ -94,8 +101,7 @@ class PatternTree {
     for (const Segment& segment : routing::counted_segments(pattern, *subject.options)) {
       if (segment.kind == SegmentKind::kWildcard) {
         if (!segment.literal.empty()) place = &step(*place, segment, subject);
-        if (subject.options->ignore_trailing_slash || !segment.literal.empty())
-          place->ending.push_back(&subject);
+        if (subject.options->ignore_trailing_slash || !segment.literal.empty()) place->end(subject);
         end_below(*place, subject);
         return;
       }
@@ -107,9 +113,9 @@ class PatternTree {
   }
 
   void end_at(Place& place, const Subject& subject) {
-    place.ending.push_back(&subject);
+    place.end(subject);
     if (subject.options->ignore_trailing_slash || &place == &root()) {
-      step(place, kEmptySegment, subject).ending.push_back(&subject);
+      step(place, kEmptySegment, subject).end(subject);
     }
   }
 
@@ -118,7 +124,7 @@ class PatternTree {
       place.rest = &places_.emplace_back();
       place.rest->rest = place.rest;
     }
-    enter(*place.rest, subject).ending.push_back(&subject);
+    enter(*place.rest, subject).end(subject);
   }
 
   static Place& enter(Place& place, const Subject& subject) {
@@ -213,7 +219,8 @@ class PathWalk {
         most_visits_(std::clamp(kVisitsInAll / (subjects.size() + 1), kFewestVisits, kMostVisits)),
         most_turns_(most_turns_for(subjects)),
         sampler_(sampler),
-        visit_(visit) {}
+        visit_(visit),
+        late_(subjects) {}
 
   // `range` is the segment of `path` that names a version, if one does.
   void go_on(const Places& places, const std::string& path, size_t depth,
@@ -254,35 +261,48 @@ class PathWalk {
     return std::clamp<size_t>(kTurnsInAll / (count * count + 1), 1, kMostVisits);
   }
 
-  static std::vector<const Subject*> ending_in(const Places& places) {
-    std::vector<const Subject*> subjects;
+  // `places` are those that the path leads to.
+  std::vector<const Subject*> matches_of(const routing::RequestPath& path, const Places& places) {
+    std::vector<const Subject*> subjects = late_.matches_of(path, arena_);
     for (const Place* place : places)
       subjects.insert(subjects.end(), place->ending.begin(), place->ending.end());
     sort_as_set(subjects);
     return subjects;
   }
 
-  static void drop_late_misfits(std::vector<const Subject*>& subjects,
-                                const routing::RequestPath& path) {
-    std::erase_if(subjects, [&path](const Subject* subject) {
-      const routing::Pattern& pattern = subject->rule().pattern;
-      return has_late_tests(pattern) && !routing::pattern_matches(pattern, path, *subject->options);
-    });
-  }
-
   void report(const Places& places, const std::string& path) {
-    const std::vector<const Subject*> reached = ending_in(places);
-    std::vector<const Subject*> matching = reached;
     arena_.reset();
-    drop_late_misfits(matching, routing::RequestPath::parse(path, arena_));
+    const auto matching = matches_of(routing::RequestPath::parse(path, arena_), places);
     if (std::ranges::any_of(matching, &Subject::in_focus)) visit_(path, matching);
 
-    for (const Subject* subject : reached) {
+    std::vector<const Subject*> pending;
+    for (const Place* place : places) {
+      // After that many visits, all of its patterns have had their turns.
+      if (place->visits <= most_turns_)
+        pending.insert(pending.end(), place->pending.begin(), place->pending.end());
+    }
+    sort_as_set(pending);
+    for (const Subject* subject : pending) {
+      if (++turns_[subject] > most_turns_) continue;
       const routing::Pattern& pattern = subject->rule().pattern;
-      if (!has_late_tests(pattern) || ++turns_[subject] > most_turns_) continue;
       Texts near = paths_near(path, pattern, *subject->options, sampler_);
       if (most_turns_ == 1) near.resize(std::min(near.size(), kFewValues));
       for (const std::string& other : near) report_if_new(other);
+      if (!near.empty() && pending.size() <= kMostRivals) report_overlaps(*subject, near, pending);
+    }
+  }
+
+  // Paths that may pass the late tests of two patterns, as `/a/1.js` does `/a/.*` and `.*\.js`.
+  void report_overlaps(const Subject& subject, const Texts& own_paths, Subjects rivals) {
+    for (const Subject* rival : rivals) {
+      if (rival == &subject || blended_.size() == kMostBlends ||
+          !blended_.emplace(&subject, rival).second)
+        continue;
+      for (const std::string& own : {own_paths.front(), own_paths.back()}) {
+        for (const std::string& path :
+             paths_near(own, rival->rule().pattern, *rival->options, sampler_))
+          report_if_new(path);
+      }
     }
   }
 
@@ -297,8 +317,7 @@ class PathWalk {
       sort_as_set(reached);
       places = std::move(reached);
     }
-    std::vector<const Subject*> matching = ending_in(places);
-    drop_late_misfits(matching, path);
+    const auto matching = matches_of(path, places);
     if (std::ranges::any_of(matching, &Subject::in_focus) && casts_.insert(matching).second)
       visit_(text, matching);
   }
@@ -388,9 +407,11 @@ class PathWalk {
   size_t most_turns_;
   ValueSampler& sampler_;
   const PathVisitor& visit_;
+  LateMatcher late_;
   std::set<std::tuple<Places, bool, std::string>> seen_;
   // For the patterns with late tests.
   std::unordered_map<const Subject*, size_t> turns_;
+  std::set<std::pair<const Subject*, const Subject*>> blended_;
   std::set<std::vector<const Subject*>> casts_;
   Arena arena_;
 };

@@ -17,8 +17,17 @@ namespace {
 // Where the path itself is wrong, a rule with more faults than this is not near.
 constexpr size_t kMostFaultsBesidePath = 2;
 
+std::string shape_misfit(const routing::Segment& segment, std::string_view text,
+                         const config::RouteSettings& route) {
+  // A secret may span segments, and a part of one cannot be recognised.
+  if (!route.masked_pattern.empty())
+    return fmt::format("{} does not fit its place in {}", ticked(text),
+                       ticked(route.masked_pattern));
+  return fmt::format("{} does not fit {}", ticked(text), ticked(segment_spelling(segment)));
+}
+
 std::string segment_misfit(const routing::Segment& segment, std::string_view text,
-                           routing::Folding folding, const config::Redactor& redactor) {
+                           routing::Folding folding, const config::RouteSettings& route) {
   const routing::Capture& first = segment.captures.front();
   if (text.empty()) return fmt::format("{} would be empty", ticked(first.name));
   const routing::Capture unconstrained{.name = first.name, .suffix = first.suffix};
@@ -27,13 +36,11 @@ std::string segment_misfit(const routing::Segment& segment, std::string_view tex
   const bool is_constraint_alone = segment.captures.size() == 1 && first.constraint != nullptr &&
                                    (segment.kind != routing::SegmentKind::kMixed ||
                                     routing::segment_matches(relaxed, text, folding));
-  if (!is_constraint_alone)
-    return fmt::format("{} does not fit {}", ticked(text),
-                       ticked(redactor.redact(segment_spelling(segment))));
+  if (!is_constraint_alone) return shape_misfit(segment, text, route);
   text.remove_prefix(segment.literal.size());
   text.remove_suffix(first.suffix.size());
   return fmt::format("{} is {}, which does not match {}", ticked(first.name), ticked(text),
-                     ticked(redactor.redact(first.constraint->text())));
+                     ticked(route.redactor.redact(first.constraint->text())));
 }
 
 std::string field_misfit(const std::string& subject, const routing::FieldCondition& condition,
@@ -54,9 +61,9 @@ class MisfitFinder {
  public:
   MisfitFinder(const config::RouteSettings& route, const routing::Request& request,
                const routing::RouterOptions& options, Arena& arena)
-      : rule_(route.rule),
+      : route_(route),
+        rule_(route.rule),
         written_(route.written),
-        redactor_(route.redactor),
         request_(request),
         options_(options),
         arena_(arena) {}
@@ -89,6 +96,8 @@ class MisfitFinder {
   bool find_regex_misfits() {
     const routing::Pattern plain = *rule_.pattern.narrowed_by({});
     if (!routing::pattern_matches(plain, request_.path, options_)) return false;
+    // With no segments to go by, it would be near to every request.
+    if (plain.segments().empty() && !pattern_fits_ignoring(true, true)) return false;
     for (const routing::PathRegex& regex : rule_.pattern.regexes()) {
       if (!routing::regexes_match(*plain.narrowed_by({regex}), request_.path, options_))
         reasons_.push_back("the path does not match the `path_regex` " + ticked(regex.text()));
@@ -129,15 +138,13 @@ class MisfitFinder {
         continue;
       if (is_static) return false;
       reasons_.push_back(
-          segment_misfit(segments[i], text, routing::Leniency(options_).folding, redactor_));
+          segment_misfit(segments[i], text, routing::Leniency(options_).folding, route_));
     }
     if (has_wildcard && reasons_.empty() && has_static_text && count > segments.size()) {
       const routing::Segment& wildcard = rule_.pattern.segments().back();
       if (!routing::wildcard_matches(wildcard, request_.path, segments.size(), options_)) {
-        reasons_.push_back(fmt::format(
-            "{} does not fit {}",
-            ticked(request_.path.decoded().substr(request_.path.offset(segments.size()))),
-            ticked(redactor_.redact(segment_spelling(wildcard)))));
+        const size_t start = request_.path.offset(segments.size());
+        reasons_.push_back(shape_misfit(wildcard, request_.path.decoded().substr(start), route_));
       }
     }
     return !reasons_.empty() && (has_static_text || reasons_.size() == 1);
@@ -180,9 +187,9 @@ class MisfitFinder {
         field_misfit("the query field " + ticked(condition.name), condition, sent, written_));
   }
 
+  const config::RouteSettings& route_;
   const routing::Rule& rule_;
   const config::WrittenForms& written_;
-  const config::Redactor& redactor_;
   const routing::Request& request_;
   const routing::RouterOptions& options_;
   Arena& arena_;

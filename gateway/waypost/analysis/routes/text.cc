@@ -31,6 +31,12 @@ std::string conditions_cell(const routing::Rule& rule, const routing::Spelling& 
   return text.erase(0, 1);
 }
 
+bool has_default_name(const config::RouteSettings& route) {
+  // The first test saves spelling out a long list again for each of its patterns.
+  return route.patterns().size() <= route.name.size() &&
+         route.name == routing::describe_rule(route.rule, std::identity(), route.patterns());
+}
+
 TableRow row_for(const config::RouteSettings& route) {
   const routing::Rule& rule = route.rule;
   const config::WrittenForms& written = route.written;
@@ -45,9 +51,7 @@ TableRow row_for(const config::RouteSettings& route) {
       conditions_cell(rule, std::cref(written)),
       route.redactor.redact(route.action->summary()),
       fmt::format("{}", fmt::join(plugins, ",")),
-      route.name == routing::describe_rule(rule, std::identity(), route.patterns())
-          ? ""
-          : shown_name(route)};
+      has_default_name(route) ? "" : shown_name(route)};
   for (std::string& cell : row) cell = on_one_line(cell);
   return row;
 }

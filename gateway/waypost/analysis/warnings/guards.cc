@@ -8,6 +8,7 @@
 #include "waypost/analysis/examples/examples.h"
 #include "waypost/analysis/examples/selectors.h"
 #include "waypost/analysis/warnings/mutual_tls.h"
+#include "waypost/analysis/warnings/whole_route.h"
 #include "waypost/config/check/guards.h"
 
 namespace waypost::analysis {
@@ -101,9 +102,10 @@ class BypassSearch {
   }
 
   void note(Bypass bypass) {
-    if (!seen_.emplace(bypass.guarded, bypass.open, bypass.change).second) return;
+    const WholeRoute open = whole_route(*bypass.open);
+    if (!seen_.emplace(whole_route(*bypass.guarded), open, bypass.change).second) return;
     const auto [first, is_new] =
-        places_.try_emplace({bypass.open, bypass.plugin, bypass.change}, found_.size());
+        places_.try_emplace({open, bypass.plugin, bypass.change}, found_.size());
     if (is_new) {
       found_.push_back(std::move(bypass));
     } else {
@@ -124,10 +126,8 @@ class BypassSearch {
   ValueSampler& sampler_;
   RequestMaker requests_;
   std::vector<Bypass> found_;
-  std::set<std::tuple<const RouteSettings*, const RouteSettings*, std::string_view>> seen_;
-  std::map<std::tuple<const RouteSettings*, const config::PluginSettings*, std::string_view>,
-           size_t>
-      places_;
+  std::set<std::tuple<WholeRoute, WholeRoute, std::string_view>> seen_;
+  std::map<std::tuple<WholeRoute, const config::PluginSettings*, std::string_view>, size_t> places_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "waypost/analysis/examples/selectors.h"
 #include "waypost/analysis/standing.h"
 #include "waypost/analysis/warnings/mutual_tls.h"
+#include "waypost/analysis/warnings/whole_route.h"
 #include "waypost/config/check/guards.h"
 #include "waypost/plugin/host/selection.h"
 
@@ -199,8 +200,9 @@ class OpeningSearch {
   }
 
   void note(Opening opening) {
-    if (!seen_.emplace(opening.open, opening.guarded).second) return;
-    std::vector<size_t>& listed = listed_under_[opening.guarded];
+    const WholeRoute guarded = whole_route(*opening.guarded);
+    if (!seen_.emplace(whole_route(*opening.open), guarded).second) return;
+    std::vector<size_t>& listed = listed_under_[guarded];
     if (listed.size() == kMostOpeningsListed) {
       ++found_[listed.back()].others;
       return;
@@ -215,9 +217,9 @@ class OpeningSearch {
   RequestMaker requests_;
   routing::RuleIndex index_;
   Arena arena_;
-  std::set<std::pair<const Route*, const Route*>> seen_;
+  std::set<std::pair<WholeRoute, WholeRoute>> seen_;
   // Places in found_.
-  std::map<const Route*, std::vector<size_t>> listed_under_;
+  std::map<WholeRoute, std::vector<size_t>> listed_under_;
   std::vector<Opening> found_;
 };
 

@@ -37,6 +37,8 @@ struct PathSlice {
   // A whole path to take for the example, in place of one made of the steps.
   std::string stand_in;
 
+  bool is_one_path() const { return !is_below && std::ranges::all_of(steps, &SliceStep::is_fixed); }
+
   std::string example() const {
     if (!stand_in.empty()) return stand_in;
     std::string path;
@@ -194,11 +196,28 @@ class ShadowProof {
     return {{&segment, sampler_.for_segment(segment, depth, 1).front(), is_fixed}};
   }
 
+  // Empty if none is found.
+  std::string matching_path_in(const PathSlice& slice) {
+    const std::string example = slice.example();
+    const auto fits = [&](const std::string& text) {
+      const auto path = routing::RequestPath::parse(text, arena_);
+      if (path.error() != routing::PathError::kNone) return false;
+      if (slice.is_one_path()) return routing::pattern_matches(rule_.pattern, path, options_);
+      const size_t count = routing::counted_segments(path, options_);
+      return slice.is_below ? count > slice.steps.size() : count == slice.steps.size();
+    };
+    const Texts paths = slice.is_one_path()
+                            ? Texts{example}
+                            : paths_near(example, rule_.pattern, options_, sampler_);
+    const auto found = std::ranges::find_if(paths, fits);
+    return found == paths.end() ? "" : *found;
+  }
+
   bool loses(PathSlice slice) {
     if (slice.wildcard != nullptr || !rule_.pattern.regexes().empty()) {
-      const Texts paths = paths_near(slice.example(), rule_.pattern, options_, sampler_);
-      if (paths.empty()) return false;
-      slice.stand_in = paths.front();
+      slice.stand_in = matching_path_in(slice);
+      // A path that the route does not match is nothing for it to win.
+      if (slice.stand_in.empty()) return slice.is_one_path();
     }
     const std::string path = slice.example();
     routing::Request request{.path = routing::RequestPath::parse(path, arena_),
@@ -238,10 +257,8 @@ class ShadowProof {
     // The route would take over once its rival had retired.
     if (rival.sunset && (!rule_.sunset || *rival.sunset < *rule_.sunset)) return false;
     // The example is the slice's only path, or else nothing is known of where a regex matches.
-    const bool is_one_path =
-        !slice.is_below && std::ranges::all_of(slice.steps, &SliceStep::is_fixed);
     const auto text = &routing::PathRegex::text;
-    if (!is_one_path &&
+    if (!slice.is_one_path() &&
         !std::ranges::includes(rule_.pattern.regexes(), rival.pattern.regexes(), {}, text, text))
       return false;
     return rival.version == rule_.version && covers_paths(rival.pattern, slice, options_) &&

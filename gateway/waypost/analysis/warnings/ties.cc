@@ -12,6 +12,7 @@
 #include "waypost/analysis/examples/examples.h"
 #include "waypost/analysis/examples/routed_sample.h"
 #include "waypost/analysis/standing.h"
+#include "waypost/analysis/warnings/whole_route.h"
 #include "waypost/base/arena.h"
 #include "waypost/routing/conditions.h"
 
@@ -105,7 +106,7 @@ class TieSearch {
       if (!peer->route->is_same_route(*winner) &&
           routing::matches(rule, request, *peer->options, arena_) &&
           rank_for_request(rule, request) == rank_for_request(winner->rule, request) &&
-          pairs_.emplace(winner, peer->route).second) {
+          pairs_.emplace(whole_route(*winner), whole_route(*peer->route)).second) {
         ties_.push_back({winner, peer->route, sample});
       }
     }
@@ -115,7 +116,7 @@ class TieSearch {
   ValueSampler& sampler_;
   RequestMaker requests_;
   Arena arena_;
-  std::set<std::pair<const config::RouteSettings*, const config::RouteSettings*>> pairs_;
+  std::set<std::pair<WholeRoute, WholeRoute>> pairs_;
   std::vector<Tie> ties_;
 };
 

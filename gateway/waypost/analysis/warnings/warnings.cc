@@ -82,16 +82,18 @@ void warn_of_pattern_slips(const config::RouteSettings& route, Texts& warnings) 
 }
 
 // A `path_regex` sees the whole path, and not just what follows the prefix.
-void warn_of_idle_regexes(const config::RouteSettings& route, Texts& warnings) {
+void warn_of_idle_regexes(const config::RouteSettings& route, bool ignore_case, Texts& warnings) {
   const std::span<const routing::Segment> segments = route.rule.pattern.segments();
   std::string start = "/";
   if (!segments.empty()) start += segments.front().literal;
   for (const routing::PathRegex& regex : route.rule.pattern.regexes()) {
-    if (routing::Regex("(?i)" + regex.text()).may_match_after(start)) continue;
+    if (routing::Regex(regex.text()).may_match_after(start) ||
+        (ignore_case && routing::Regex("(?i)" + regex.text()).may_match_after(start)))
+      continue;
     warnings.push_back(fmt::format(
-        R"(this "path_regex" matches no path that starts with {}; it is held against the whole )"
-        "path, from its first slash",
-        config::quote(route.redactor.redact(start))));
+        R"(this "path_regex" matches no path that {} takes; it is held against the whole path, )"
+        "from its first slash",
+        config::quote(route.written.of(route.rule.pattern.text()))));
   }
 }
 
@@ -163,7 +165,7 @@ class WarningsByRoute {
       Texts warnings;
       warn_of_one_byte_regexes(*route, warnings);
       warn_of_pattern_slips(*route, warnings);
-      warn_of_idle_regexes(*route, warnings);
+      warn_of_idle_regexes(*route, settings_.router.options().ignore_case, warnings);
       for (std::string& message : warnings) add(*route, std::move(message));
       if (const auto shadows = find_shadows(settings_, *route, sampler_); !shadows.empty())
         add(*route, shadow_message(*route, shadows));

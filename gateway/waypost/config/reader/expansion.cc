@@ -28,6 +28,22 @@ bool holds_piece_of(std::string_view message, std::string_view value) {
   return false;
 }
 
+// In the pattern's text, or npos if it has none that anything follows.
+size_t place_of_wildcard(const routing::Pattern& pattern) {
+  if (pattern.segments().empty()) return std::string_view::npos;
+  const routing::Segment& last = pattern.segments().back();
+  if (last.kind != routing::SegmentKind::kWildcard || !last.has_tail())
+    return std::string_view::npos;
+  size_t place = pattern.text().find('*');
+  // The only other stars are those in regexes.
+  for (const routing::Capture* at = pattern.parameters().data(); at != last.captures.data(); ++at) {
+    if (at->constraint == nullptr) continue;
+    for (auto stars = std::ranges::count(at->constraint->text(), '*'); stars > 0; --stars)
+      place = pattern.text().find('*', place + 1);
+  }
+  return place;
+}
+
 }  // namespace
 
 std::string_view Value::written() const {
@@ -74,14 +90,11 @@ std::string Value::hide_in_paths(const routing::Pattern& pattern) const {
     return substitute.origin != Substitute::Origin::kGiven;
   });
   const size_t lead = pattern.text().size() - own.text.size();
-  const std::span<const routing::Segment> segments = pattern.segments();
-  const bool has_tail = !segments.empty() &&
-                        segments.back().kind == routing::SegmentKind::kWildcard &&
-                        segments.back().has_tail();
+  const size_t wildcard = place_of_wildcard(pattern);
   for (Substitute& substitute : own.substitutes) {
     substitute.begin += lead;
     substitute.end += lead;
-    if (has_tail && substitute.begin > pattern.text().find('*'))
+    if (substitute.begin > wildcard)
       error("a variable cannot follow a wildcard, where the log could not hide its value");
   }
   if (!own.substitutes.empty()) context_->path_mask().add(pattern, own.substitutes);

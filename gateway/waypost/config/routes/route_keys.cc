@@ -1,5 +1,6 @@
 #include "waypost/config/routes/route_keys.h"
 
+#include <array>
 #include <limits>
 #include <optional>
 #include <string>
@@ -24,8 +25,7 @@ Result<std::string> parse_migration(std::string_view text) {
 
 RouteLog read_route_log(const Value& value) {
   if (value.is_string() && !value.is_variable()) {
-    if (value.not_secret().string().value_or("errors") != "errors")
-      value.error(R"("log" takes true, false or "errors")");
+    value.not_secret().choice("kind of log", std::array<std::string_view, 1>{"errors"});
     return RouteLog::kErrors;
   }
   if (value.is_variable() && value.not_secret().string() == "errors") return RouteLog::kErrors;
@@ -94,8 +94,7 @@ const Keys<RouteSettings>& handling_keys() {
       {"errors", &RouteSettings::errors,
        value_type(error_pages_shape(), ReadElsewhere(), &route_errors_digest),
        "Pages by status that go before those of `[errors]`. A group's also serve the requests "
-       "under "
-       "its hosts and prefix that no route takes."},
+       "under its hosts and prefix that no route takes."},
       {"log",
        &RouteSettings::log,
        takes::either(takes::boolean(), takes::choice("log", {"errors"})).read_by(read_route_log),

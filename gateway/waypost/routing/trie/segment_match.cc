@@ -213,7 +213,17 @@ bool segment_matches(const Segment& segment, std::string_view text, Folding fold
 bool wildcard_matches(const Segment& segment, const RequestPath& path, size_t index,
                       Leniency leniency) {
   std::array<std::string_view, Pattern::kMaxCapturesInSegment> values;
-  return split_wildcard(segment, path, index, leniency, values);
+  if (split_wildcard(segment, path, index, leniency, values)) return true;
+  // As for one segment: a letter's other case may have another length.
+  const size_t count = counted_segments(path, leniency);
+  if (leniency.folding != Folding::kAll || index >= count || is_ascii(path.decoded())) return false;
+  const std::string head = folded(segment.literal, leniency.folding);
+  if (!folded(path.segment(index), leniency.folding).starts_with(head)) return false;
+  if (!segment.has_tail()) return true;
+  const std::string last = folded(path.segment(count - 1), leniency.folding);
+  const Segment tail{.captures = segment.captures};
+  return SegmentSplitter(tail, leniency.folding, values)
+      .split('/' + last.substr(index + 1 == count ? head.size() : 0));
 }
 
 std::span<const Parameter> bind_parameters(const Pattern& pattern, const RequestPath& path,

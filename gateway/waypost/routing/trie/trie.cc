@@ -68,11 +68,11 @@ MethodShortcuts shortcuts_for(std::span<const Candidate> shape) {
   return shortcuts;
 }
 
-std::unique_ptr<const Crowd> crowd_of(std::span<const Candidate> shape) {
+std::unique_ptr<const Crowd> crowd_of(std::span<const Candidate> shape, Leniency leniency) {
   std::vector<const Rule*> rules;
   rules.reserve(shape.size());
   for (const Candidate& candidate : shape) rules.push_back(candidate.rule);
-  return std::make_unique<Crowd>(rules);
+  return std::make_unique<Crowd>(rules, leniency);
 }
 
 std::unique_ptr<const SegmentSet> set_of(std::span<const Edge> edges, Folding folding) {
@@ -203,6 +203,10 @@ class TrieBuilder {
   }
 
   void add_pattern(NodeId root, const Candidate& candidate) {
+    for (const PathRegex& regex : candidate.rule->pattern.regexes()) {
+      // So that no request has to wait for the compiler.
+      if (trie_.leniency.folding != Folding::kNone) regex.constraint().matches_in_any_case("");
+    }
     NodeId node = root;
     for (const Segment& segment : counted_segments(candidate.rule->pattern, trie_.leniency)) {
       if (segment.kind == SegmentKind::kWildcard) {
@@ -359,7 +363,7 @@ class TrieBuilder {
         find_conflicts(trie_.candidates_of(*shape), conflicts);
         if (shape->count < ConditionIndex::kWorthwhileSize) continue;
         shape->crowd = static_cast<uint32_t>(trie_.crowds.size());
-        trie_.crowds.push_back(crowd_of(trie_.candidates_of(*shape)));
+        trie_.crowds.push_back(crowd_of(trie_.candidates_of(*shape), trie_.leniency));
       }
     }
     std::ranges::sort(conflicts);
@@ -399,8 +403,9 @@ bool precedes(const Candidate& a, const Candidate& b) {
   return a.text_order < b.text_order;
 }
 
-Crowd::Crowd(std::span<const Rule* const> rules)
+Crowd::Crowd(std::span<const Rule* const> rules, Leniency leniency)
     : conditions(rules),
+      path_regexes(PathRegexIndex::of(rules, leniency)),
       sunsets(rules),
       has_one_pattern(std::ranges::all_of(rules, [rules](const Rule* rule) {
         return rule->pattern.text() == rules.front()->pattern.text() &&
@@ -409,7 +414,11 @@ Crowd::Crowd(std::span<const Rule* const> rules)
 
 void Trie::narrow(Offer& offer, const Crowd& crowd, const Request& request, Arena& arena) {
   offer.has_one_pattern = crowd.has_one_pattern;
-  const auto places = crowd.conditions.possible_matches(request, arena);
+  auto places = crowd.conditions.possible_matches(request, arena);
+  if (crowd.path_regexes && (!places || places->size() >= RegexSet::kWorthwhileSize)) {
+    const auto by_path = crowd.path_regexes->possible_matches(request.path, arena);
+    if (by_path.size() < (places ? places->size() : offer.candidates.size())) places = by_path;
+  }
   if (!places) {
     offer.sunsets = &crowd.sunsets;
     return;

@@ -10,6 +10,7 @@
 
 #include "waypost/routing/conditions.h"
 #include "waypost/routing/index/condition_index.h"
+#include "waypost/routing/index/path_regex_index.h"
 #include "waypost/routing/index/segment_set.h"
 #include "waypost/routing/index/sunset_index.h"
 #include "waypost/routing/router.h"
@@ -63,9 +64,11 @@ struct Shape {
 
 // What spares a request a walk over a shape that has many candidates.
 struct Crowd {
-  explicit Crowd(std::span<const Rule* const> rules);
+  Crowd(std::span<const Rule* const> rules, Leniency leniency);
 
   ConditionIndex conditions;
+  // May be null.
+  std::unique_ptr<const PathRegexIndex> path_regexes;
   SunsetIndex sunsets;
   // Whether all the patterns have the same text, and no regex.
   bool has_one_pattern;

@@ -20,8 +20,8 @@ constexpr size_t kMostRoutesListed = 1000;
 constexpr std::array<std::string_view, 3> kOrderNames = {"precedence", "requests", "errors"};
 constexpr std::array<std::string_view, 4> kStatusParameters = {"search", "order", "offset",
                                                                "limit"};
-constexpr std::array<std::string_view, 4> kExplainParameters = {"method", "url", "header",
-                                                                "listener"};
+constexpr std::array<std::string_view, 6> kExplainParameters = {"method",   "url",      "header",
+                                                                "listener", "consumer", "claim"};
 
 std::optional<Error> unknown_parameter(std::string_view query,
                                        std::span<const std::string_view> known) {

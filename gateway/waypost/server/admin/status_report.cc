@@ -205,7 +205,7 @@ std::string status_report(const ProcessStatus& process, const pipeline::RouteTab
   json.member("ready", process.is_ready);
   json.key("table").begin_object();
   json.member("hash", fmt::format("{:016x}", table.settings().hash));
-  json.member("routes", table.routes().size()).end_object();
+  json.member("routes", table.settings().route_count()).end_object();
   write_reload(json.key("last_reload"), process.last_reload);
   write_duration_bounds(json.key("duration_bounds"));
   write_traffic(json.key("traffic"), all);

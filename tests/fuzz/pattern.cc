@@ -1,5 +1,5 @@
 // The input's first line is a pattern. Each further line is tried as a path, and as a value of each
-// parameter.
+// parameter. The pattern's text is also tried as a `path_regex`.
 
 #include "waypost/routing/pattern.h"
 
@@ -15,6 +15,7 @@
 #include "url_text.h"
 #include "waypost/base/escape.h"
 #include "waypost/routing/router.h"
+#include "waypost/routing/text/folding.h"
 #include "waypost/routing/text/regex.h"
 
 namespace waypost::fuzz {
@@ -71,20 +72,28 @@ std::optional<std::string> path_from(const Pattern& pattern, Samples samples) {
 void check_parameters(const Pattern& pattern, const routing::RequestPath& path,
                       std::span<const routing::Parameter> parameters) {
   for (const routing::Parameter& parameter : parameters) {
-    // A wildcard's raw text keeps a `//`, which its value counts as `/`.
+    // Raw text keeps a `//`, which a value counts as `/`.
     if (parameter.raw.find("//") != std::string_view::npos) continue;
     require_same(percent_decoded(parameter.raw), parameter.value, "a raw value decodes to itself");
   }
   size_t index = 0;
   for (const routing::Segment& segment : pattern.segments()) {
-    if (segment.kind == routing::SegmentKind::kWildcard || parameters.empty()) return;
+    const bool is_wildcard = segment.kind == routing::SegmentKind::kWildcard;
+    if ((is_wildcard && !segment.is_framed()) || parameters.empty()) return;
     std::string text(segment.literal);
     for (const Capture& capture : segment.captures) {
+      const bool may_be_empty = is_wildcard && &capture == segment.captures.data();
       require(!parameters.empty() && parameters.front().name == capture.name &&
-                  is_allowed(capture, parameters.front().value),
+                  (may_be_empty || is_allowed(capture, parameters.front().value)),
               "each parameter has a value that it allows");
       text.append(parameters.front().value).append(capture.suffix);
       parameters = parameters.subspan(1);
+    }
+    if (is_wildcard) {
+      const std::string_view rest = path.decoded().substr(path.offset(index));
+      return require(routing::equals_folded(text, rest, routing::Folding::kLiterals) ||
+                         routing::equals_folded(text + '/', rest, routing::Folding::kLiterals),
+                     "values make up the rest of the path", rest);
     }
     require_same(lowercase(text), lowercase(path.segment(index++)), "values make up their segment");
   }
@@ -115,6 +124,15 @@ void check_pattern(const Pattern& pattern, Samples samples, const routing::Route
     require(is_routed(router, rule, *path), "a path made from a pattern matches it", *path);
 }
 
+void check_path_regex(const routing::PathRegex& regex, Samples samples,
+                      const routing::RouterOptions& options) {
+  const Result<Pattern> pattern = Pattern().narrowed_by({regex});
+  if (!pattern) return require(false, "a valid path_regex can narrow any path");
+  const routing::Rule rule{.pattern = *pattern};
+  const routing::Router router(std::array{&rule}, options);
+  for (const std::string_view path : samples) is_routed(router, rule, path);
+}
+
 }  // namespace
 
 void fuzz_pattern(std::string_view input) {
@@ -123,6 +141,9 @@ void fuzz_pattern(std::string_view input) {
   const std::string_view text = take_until(input, '\n');
   std::vector<std::string_view> samples = split(input, '\n');
   samples.resize(std::min(samples.size(), kMostSamples));
+
+  if (const auto regex = routing::PathRegex::compile(text))
+    check_path_regex(*regex, samples, options);
 
   const std::array patterns = {Pattern::parse(text, PatternKind::kPath),
                                Pattern::parse(text, PatternKind::kPrefix)};

@@ -118,12 +118,13 @@ void fuzz_template(std::string_view input) {
       .path = path.error() == routing::PathError::kNone ? path : routing::RequestPath(),
       .query = query,
       .headers = &headers};
-  // As `/*x` would have it.
+  // As `/*x` would have it, and the prefix `/`.
   const std::array parameters = {
       routing::Parameter{"x", request.path.decoded().substr(1), request.path.forward().substr(1)}};
   const SameIdentity identity(input);
   const Variables variables{.request = &request,
                             .parameters = parameters,
+                            .rest = request.path.forward(),
                             .scheme = "https",
                             .client_ip = "::1",
                             .request_id = input,

@@ -60,6 +60,7 @@ TEST(Documentation, EveryTomlExamplePassesCheck) {
     if (read_file(page).find("```toml\n# waypost.toml\n") != std::string::npos) continue;
     for (const std::string& example : toml_examples(page)) {
       const TempDir folder;
+      folder.write("public/index.html", "");
       folder.write("example.toml", as_whole_table(replaced(example, "build/libcounter.so",
                                                            WAYPOST_COUNTER_LIBRARY)));
       const Finished result =

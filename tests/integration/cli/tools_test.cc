@@ -58,10 +58,58 @@ TEST_F(Tools, ExplainTakesHeadersBeforeOrAfterTheRequest) {
   EXPECT_EQ(json_member(result.out, "forward"), "/1/2/x.test");
 }
 
+TEST_F(Tools, CheckTakesABareFileAndExplainABarePathAndACaller) {
+  const std::string table = R"(
+    route = [
+      { path = ["/a", "/b"], upstream = "echo", plugins = ["key", "admins"] },
+      { prefix = "/old", redirect = { to = "/new${rest}", keep_query = true } },
+    ]
+    test = [
+      { request = "GET /old/x?y", expect.location = "/new/x?y" },
+      { request = "GET /a", expect = { status = 403, location = false } },
+      { request = "GET /a", consumer = "ops", expect.upstream = "echo" },
+      { request = "GET /b", claims.realm.roles = ["x", "admin"], expect.upstream = "echo" },
+    ]
+    [plugin]
+    key = { type = "api_key", keys.ops = "open-sesame" }
+    admins = { type = "authorize", allow = [{ claims."realm.roles" = "admin" }, { consumers = "ops" }] }
+  )";
+  for (const auto& [caller, words] :
+       {std::pair{Arguments{"--consumer", "ann"}, "status    403"},
+        {{"--consumer", "ops"}, "upstream  echo"},
+        {{"--claim", "realm.roles=x", "--claim", "realm.roles=admin"}, "upstream  echo"}}) {
+    Arguments arguments = {"explain", "/b"};
+    arguments.insert(arguments.end(), caller.begin(), caller.end());
+    EXPECT_THAT(tool(table, arguments).out, HasSubstr(words));
+  }
+  EXPECT_THAT(run({waypost_binary(), "check", gateway.table_path()}).out,
+              HasSubstr("ok, 2 routes, 4 tests passed"));
+}
+
+TEST_F(Tools, NoneShowsAPartOfASecretThatSpansSegments) {
+  const std::string table = R"(
+    route = [
+      { path = ["/a", "/h/${env.DEEP}*", "/h/${env.DEEP}-:id"], respond = {} },
+      { prefix = "/${env.DEEP}", path_regex = "/idle", respond = {} },
+    ]
+  )";
+  for (const Arguments& arguments : {Arguments{"check"},
+                                     {"routes"},
+                                     {"routes", "--tree"},
+                                     {"routes", "--json"},
+                                     {"explain", "/h/T01/x"}}) {
+    const Finished result = tool(table, arguments, {.environment = {"DEEP=T01/B02"}});
+    EXPECT_THAT(result.out + result.err, HasSubstr("${env.DEEP}"));
+    EXPECT_THAT(result.out + result.err, Not(AnyOf(HasSubstr("T01"), HasSubstr("B02"))));
+  }
+}
+
 TEST_F(Tools, ExplainRefusesBadUsageByItsCause) {
   for (const auto& [arguments, cause] :
        {std::pair{Arguments{"explain", "GET", "users"}, "neither a path nor a URL"},
         {{"explain", "/users", "GET"}, "is not a method"},
+        {{"explain", "GET"}, "url is required"},
+        {{"explain", "/", "--claim", "bare"}, "is not a claim"},
         {{"explain", "GET", "/", "-H", "bare"}, "is not a header"},
         {{"explain", "GET", "/", "--listener", "mian"}, R"(did you mean "main")"}}) {
     const Finished result = tool(kUserRoutes, arguments);

@@ -26,7 +26,8 @@ COMPANIONS: dict[str, Node] = {
 }
 
 # Keys that the loader knows only in order to say why they do not belong.
-REFUSED = {"group": {"name", "path", "group"}, "routeTimeouts": {"pool_idle"}}
+REFUSED = {"group": {"name", "path", "group"}, "routeTimeouts": {"pool_idle"},
+           "routeRetry": {"budget_percent"}}
 
 PROBES: list[object] = [True, False, 7, NONSENSE, [], [NONSENSE], {}]
 WRONG_TYPE = re.compile(r'^"\w+" (takes .*, not |takes a table|cannot be an empty list)')

@@ -54,6 +54,16 @@ TEST_F(MaskedPaths, ASecretIsHiddenHoweverThePathIsSpelt) {
               Not(HasSubstr("s3cr3t")));
 }
 
+TEST_F(MaskedPaths, ASecretIsHiddenInAListAndBeforeAWildcard) {
+  start(R"(
+    route = { path = ["/a", "/b/${env.SECRET}", "/c/${env.DEEP}*", "/d/${env.STAGE}*f.js"], respond = {} }
+  )");
+  EXPECT_EQ(logged("/b/Xq7s3cr3tZ"), "200 /b/${env.SECRET}");
+  EXPECT_EQ(logged("/c/T01/B02/c:d%25ex/y"), "200 /c/${env.DEEP}x/y");
+  EXPECT_EQ(logged("/d/dev/x/y.js"), "200 /d/${env.STAGE}/x/y.js");
+  EXPECT_THAT(gateway.process().out(), Not(AnyOf(HasSubstr("s3cr3t"), HasSubstr("B02"))));
+}
+
 TEST_F(MaskedPaths, OnlyTheVariablesOwnPlaceIsHidden) {
   start("route = { prefix = '/${env.STAGE}', respond = {} }");
   EXPECT_EQ(logged("/dev/devices/DEVON"), "200 /${env.STAGE}/devices/DEVON");

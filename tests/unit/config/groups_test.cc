@@ -74,8 +74,8 @@ TEST(Groups, YieldToTheRoutesOwnValues) {
   const auto inherits = grouped(group, "timeouts = { total = '9s' }\nversion = '2.0.0'");
   const auto& proxy = action_of<actions::Proxy>(inherits);
   EXPECT_EQ(proxy.replace_prefix, "/x");
-  EXPECT_EQ(proxy.timeouts.connect, 1s);
-  EXPECT_EQ(proxy.timeouts.total, 9s);
+  EXPECT_EQ(proxy.terms.timeouts.connect, 1s);
+  EXPECT_EQ(proxy.terms.timeouts.total, 9s);
   EXPECT_EQ(inherits->rule.priority, 3);
   EXPECT_EQ(inherits->rule.version, *routing::Version::parse("2.0.0"));
 

@@ -41,8 +41,8 @@ TEST(FileActions, HaveAnIndexUnlessItIsTurnedOff) {
     return action_of<actions::Files>(
         route_with("prefix = '/'\nfiles = { root = '.'" + keys + " }"));
   };
-  EXPECT_EQ(files("").index, "index.html");
-  EXPECT_EQ(files(", index = false").index, "");
+  EXPECT_EQ(files("").index, std::vector<std::string>{"index.html"});
+  EXPECT_TRUE(files(", index = false").index.empty());
   EXPECT_EQ(files(", fallback = './app/main.html'").fallback, "app/main.html");
 }
 

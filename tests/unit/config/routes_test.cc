@@ -73,9 +73,9 @@ route = [
 ]
 )") + kListener);
   EXPECT_EQ(settings->upstreams.at(0)->host, "b:2");
-  EXPECT_EQ(action_of<actions::Proxy>(settings->routes[0]).timeouts,
+  EXPECT_EQ(action_of<actions::Proxy>(settings->routes[0]).terms.timeouts,
             (Timeouts{1s, 2s, 5min, 3s, kForever}));
-  EXPECT_EQ(action_of<actions::Proxy>(settings->routes[1]).timeouts,
+  EXPECT_EQ(action_of<actions::Proxy>(settings->routes[1]).terms.timeouts,
             (Timeouts{1s, kForever, 5min, 3s, 9s}));
   EXPECT_EQ(settings->routes[0]->max_body, 100);
   EXPECT_EQ(settings->routes[1]->max_body, kUnlimited);

@@ -32,6 +32,16 @@ struct LoadVariables : testing::Test {
   }
 };
 
+TEST_F(LoadVariables, MayFollowAStarInARegexButNotAWildcard) {
+  set("x");
+  const auto errors = [](const std::string& path) {
+    return headlines(load("[[route]]\nrespond = {}\npath = '" + path + "'\n" + kListener));
+  };
+  EXPECT_THAT(errors("/:a(b*)/${env.WP_VALUE}/*f.js"), ElementsAre());
+  EXPECT_THAT(errors("/:a(b*)/*f.${env.WP_VALUE}"),
+              ElementsAre(HasSubstr("cannot follow a wildcard")));
+}
+
 TEST_F(LoadVariables, AreFilledInOnce) {
   set("${path} ${env.HOME}");
   EXPECT_EQ(body_from("<${env.WP_VALUE:-no}>"), "<${path} ${env.HOME}>");

@@ -39,6 +39,10 @@ std::vector<std::string> crowded_rules(unsigned seed, Dice& dice) {
   for (std::string& rule : rules) {
     rule = seed % 4 == 0 ? dice.pick({"/:p([a-z]+##?)", "/:p(.*#)", "/a:p(#+)", "/:p(a#)-:q"})
                          : dice.pick({"/a1", "/a1", "/a1", "/a:version", "/:p(a.)", "/:p(.1)"});
+    if (seed % 2 == 1) {
+      rule += dice.pick({"", " regex:/a[#-4]", " regex:.*[^A#]/", " regex:/A#|/a1/ regex:/.*",
+                         " regex:^/(?P<n>[^A])[1#]$"});
+    }
     rule += dice.pick({"", "", " GET", " POST,PURGE"});
     if (seed % 4 != 1) {
       rule += dice.pick({" header:h=#", " header:h=#,#", " header:h~#.?#?", " header:g#",
@@ -51,7 +55,7 @@ std::vector<std::string> crowded_rules(unsigned seed, Dice& dice) {
 }
 
 std::string crowded_request(Dice& dice) {
-  std::string text = dice.pick({"/a1", "/a1", "/a1", "/a#", "/A1", "/b##", "/a#-x"});
+  std::string text = dice.pick({"/a1", "/a1", "/a1", "/a#", "/A1", "/b##", "/a#-x", "/a1/"});
   text += dice.pick({"", "?q=#", "?%71=%3#&q=#&r"});
   text += dice.pick({"", "", " HEAD", " POST", " PURGE", " PUT"});
   text += dice.pick({"", " header:h=#", " header:H=# header:h=##", " header:G#=x"});
@@ -94,7 +98,7 @@ TEST(Indexes, ChangeNoAnswer) {
   std::set<Outcome> outcomes;
   for (unsigned seed = 0; seed < 8; ++seed) {
     Dice dice(seed);
-    const RouterOptions options{.ignore_case = seed % 3 == 0};
+    const RouterOptions options{.ignore_case = seed % 3 == 0, .ignore_trailing_slash = seed > 4};
     const Table table(crowded_rules(seed, dice), options);
     Trie plain(rules_of(table), options, options);
     ASSERT_GT(remove_indexes(plain), 0) << "seed " << seed;

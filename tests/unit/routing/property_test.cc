@@ -94,12 +94,13 @@ class BruteForce {
     return place;
   }
 
-  std::tuple<int, int, int, int, std::string_view, std::string> rank_on_shape(
+  std::tuple<int, int, int, int, int, std::string_view, std::string> rank_on_shape(
       const Rule& rule) const {
     const Conditions& conditions = rule.conditions;
     const bool is_named = std::ranges::count(conditions.methods, request_.method) > 0;
     const int unnamed = conditions.methods.empty() ? 2 : 1;
     return {-rule.priority,
+            -static_cast<int>(rule.pattern.regexes().size()),
             is_named ? 0 : unnamed,
             -static_cast<int>(conditions.headers.size()),
             -static_cast<int>(conditions.query.size()),
@@ -155,9 +156,11 @@ class Generator {
       std::ranges::replace(segment, '@', static_cast<char>('p' + count));
       text += segment;
     }
-    const std::string ending = pick({"", "", "/", "/*", "/:o?", "/:o(a|1)?", "prefix"});
+    const std::string ending = pick({"", "", "/", "/*", "/:o?", "/:o(a|1)?", "prefix", "prefix",
+                                     "/a*", "/*w.b", "/*w-bytes", "/a*w.:e", "/*w.:e(b|c)"});
     text = ending == "prefix" ? "prefix:" + text + "/" : text + ending;
     if (text.empty()) text = "/";
+    text += pick({"", "", "", "", "", " regex:/a.*", " regex:.*[b1]", " regex:.*/ regex:/[^a].*"});
     text += pick({"", "", " GET", " HEAD", " GET,POST", " PURGE"});
     text += pick({"", "", "", "", " host:a.x.test", " host:*.x.test", " host:*.test,a.x.test"});
     text += pick({"", "", "", "", " listener:in"});

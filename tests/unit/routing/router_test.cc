@@ -125,6 +125,18 @@ void expect_precedence(std::vector<std::string> rules, const std::string& reques
   }
 }
 
+TEST(Precedence, AWildcardWithMoreTextGoesFirst) {
+  expect_precedence(
+      {"/a/:x", "/a/b*x.png", "/a/*x.png", "/a/*x.:e(png)", "/a/*", "prefix:/a", "/a*"},
+      "/a/b.png");
+}
+
+TEST(Precedence, PriorityThenPathRegexesThenTheMethod) {
+  expect_precedence({"prefix:/a", "prefix:/ priority:1", "prefix:/ regex:/a.* regex:.*b",
+                     "prefix:/ regex:/a.*", "prefix:/ GET", "prefix:/"},
+                    "/a/b");
+}
+
 TEST(Precedence, ListenerThenHostThenPath) {
   expect_precedence({"prefix:/ listener:in", "prefix:/api host:eu.shop.test",
                      "/api/* host:*.shop.test", "/api/:x host:*.test", "/api/x"},

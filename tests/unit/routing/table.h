@@ -44,7 +44,8 @@ inline WallTime time_from(std::string_view seconds) {
   return WallTime(std::chrono::seconds(parse_decimal(seconds).value()));
 }
 
-// Words such as `GET,PUT /users/:id host:a.test header:x=1 v:1.0.0`. `prefix:/a` is a prefix.
+// Words such as `GET,PUT /users/:id host:a.test header:x=1 v:1.0.0`. `prefix:/a` is a prefix, and
+// `regex:/a.*` narrows the pattern before it.
 inline Rule rule_from(std::string_view text) {
   Rule rule;
   for (const std::string& word : split_at(text, ' ')) {
@@ -53,6 +54,11 @@ inline Rule rule_from(std::string_view text) {
     if (word.starts_with('/')) rule.pattern = must(Pattern::parse(word, PatternKind::kPath));
     if (word.starts_with("prefix:"))
       rule.pattern = must(Pattern::parse(value, PatternKind::kPrefix));
+    if (word.starts_with("regex:")) {
+      std::vector regexes(rule.pattern.regexes().begin(), rule.pattern.regexes().end());
+      regexes.push_back(must(PathRegex::compile(value)));
+      rule.pattern = must(rule.pattern.narrowed_by(std::move(regexes)));
+    }
     if (is_upper(word.front())) conditions.methods = split_at(word, ',');
     if (word.starts_with("host:")) conditions.hosts = split_at(value, ',');
     if (word.starts_with("listener:")) conditions.listeners = split_at(value, ',');

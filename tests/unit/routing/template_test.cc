@@ -12,10 +12,11 @@ namespace waypost::routing {
 namespace {
 
 std::string expanded(const Template& text, Escaping escaping, std::string_view request_text) {
-  const Table table{"/p/:x", "/w/*x", "prefix:/"};
+  const Table table{"/p/:x", "/w/*x", "prefix:/old", "prefix:/"};
   TestRequest request(request_text);
   const Match match = table.router().match(request.get(), request.arena());
-  const Variables variables{&request.get(), match.parameters, "https", "1.0.0", "::1", "id", "app"};
+  const Variables variables{
+      &request.get(), match.parameters, match.rest, "https", "1.0.0", "::1", "id", "app"};
   return std::string(text.expand(variables, escaping, request.arena()).value_or("400"));
 }
 
@@ -39,6 +40,15 @@ TEST(Template, FillsInEachVariable) {
   EXPECT_EQ(expanded("[${query.q}${header.h}${cookie.c}${claim.sub}${client_cert.san}]",
                      Escaping::kText, "/"),
             "[]");
+}
+
+TEST(Template, TheRestAndTheQueryKeepTheirEncodingAndTheirPlace) {
+  EXPECT_EQ(url_from("/new${rest}", "/old"), "/new");
+  EXPECT_EQ(url_from("/new${rest}", "/%6Fld/a%2Fb/?c"), "/new/a%2Fb/");
+  EXPECT_EQ(url_from("/new?a=1&${query}", "/old?b=%20&c"), "/new?a=1&b=%20&c");
+  EXPECT_EQ(url_from("/new?from=${query}", "/old?b=1&c"), "/new?from=b%3D1%26c");
+  EXPECT_EQ(url_from("/new/${query}", "/old?a/b"), "/new/a%2Fb");
+  EXPECT_EQ(url_from("${rest}", "/old//elsewhere.test"), "400");
 }
 
 TEST(Template, AsksTheIdentityForClaimsAndCertificates) {

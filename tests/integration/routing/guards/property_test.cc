@@ -27,8 +27,8 @@ class GuardScenario {
     std::string text = pick({"", "", "", "[server]\nplugins = 'g2'\n"});
     for (const char* name : {"g0", "g1", "g2"}) {
       text += std::string("[plugin.") + name + "]\ntype = 'rate_limit'\nlimit = 1000000\n";
-      if (random_() % 3 == 0) text += "if = { " + pattern() + " }\n";
-      if (random_() % 4 == 0) text += "unless = { " + pattern() + " }\n";
+      if (random_() % 3 == 0) text += "if = { " + pattern(", ") + " }\n";
+      if (random_() % 4 == 0) text += "unless = { " + pattern(", ") + " }\n";
     }
     return text;
   }
@@ -36,7 +36,7 @@ class GuardScenario {
   std::string route(size_t number) {
     const std::string head = "[[route]]\nname = 'r" + std::to_string(number) + "'\n";
     if (number == 0) return head + "prefix = '/'\nupstream = 'echo'\n";
-    std::string text = head + pattern() + '\n';
+    std::string text = head + pattern("\n") + '\n';
     text += pick({"", "", "", "methods = 'POST'\n", "hosts = 'a.test'\n"});
     text += pick({"", "plugins = 'g0'\n", "plugins = 'g1'\n", "plugins = ['g0', 'g1']\n"});
     return text + (random_() % 5 == 0 ? "respond = { status = 403 }\n" : "upstream = 'echo'\n");
@@ -55,16 +55,31 @@ class GuardScenario {
   }
 
  private:
-  std::string pattern() {
+  // `separator` goes between two keys.
+  std::string pattern(const std::string& separator) {
+    const bool is_prefix = random_() % 2 == 0;
+    std::string texts = pattern_text(is_prefix);
+    if (random_() % 5 == 0) texts = '[' + texts + ", " + pattern_text(is_prefix) + ']';
+    std::string keys = (is_prefix ? "prefix = " : "path = ") + texts;
+    if (random_() % 4 != 0) return keys;
+    return (random_() % 2 == 0 ? keys + separator : "") +
+           "path_regex = " + pick({R"('.*\.js')", "'/admin/.*'", "'.*/Api'", "'/[a-z]+/x/'"});
+  }
+
+  std::string pattern_text(bool is_prefix) {
+    const bool has_wildcard = !is_prefix && random_() % 3 == 0;
     std::string text;
-    for (size_t depth = 1 + random_() % 2; depth > 0; --depth) {
+    for (size_t depth = (has_wildcard ? 0 : 1) + random_() % 2; depth > 0; --depth) {
       const std::string name = ":p" + std::to_string(depth);
       text +=
           '/' + pick({"admin", "admin", "Api", "café", name, name + "(~a[a-z]+)", name + ".js"});
     }
-    if (random_() % 2 == 0) return "prefix = '" + text + "'";
-    if (random_() % 5 == 0) return "path = '" + text + "/*'";
-    return "path = '" + text + endings_.try_emplace(text, pick({"", "", "/"})).first->second + "'";
+    if (has_wildcard) {
+      text += pick({"/*", "/adm*", "/café*", "/*w.js", "/Api*w.:e(~j[a-z])"});
+    } else if (!is_prefix) {
+      text += endings_.try_emplace(text, pick({"", "", "/"})).first->second;
+    }
+    return "'" + text + "'";
   }
 
   std::string pick(std::initializer_list<std::string> choices) {
@@ -138,7 +153,7 @@ struct GuardRule : GatewayTest {
     GuardNames met;
     if (route.action->fixed_status()) met.insert("block");
     for (const auto& plugin : route.plugins) {
-      if ((plugin->only_if.empty() || holds(plugin->only_if[0])) &&
+      if ((plugin->only_if.empty() || std::ranges::any_of(plugin->only_if, holds)) &&
           std::ranges::none_of(plugin->unless, holds))
         met.insert(plugin->name);
     }

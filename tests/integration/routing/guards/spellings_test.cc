@@ -40,6 +40,17 @@ TEST_F(Spellings, ReadingsAreTriedApartAsWellAsTogether) {
                       "/s;x/y", "/a%2F;b"});
 }
 
+TEST_F(Spellings, APathRegexIsReadWithAnEscapedSlashInsideItsSegmentToo) {
+  Lines routes = {kOpen};
+  // Enough of them to be indexed.
+  for (int i = 0; i < 16; ++i)
+    routes.push_back("path_regex = '/r" + std::to_string(i) + "/[^/]+', plugins = 'key'");
+  start(routes);
+  expect_status(401, {"/r7/a", "/r7%2Fa"});
+  expect_status(400, {"/r7/a%2Fb", "/R7/a", "/r7/a/", "/r7;x/a"});
+  expect_status(200, {"/r7/a/b", "/other/a%2Fb"});
+}
+
 TEST_F(Spellings, ConstraintsAndMixedSegmentsAreReadInAnyCaseToo) {
   start({kOpen, "path = '/e/:kind(users|roles)', plugins = 'key'",
          "path = '/c/:id([a-f0-9]+)', plugins = 'key'", "path = '/r/:id(ad.*n)', plugins = 'key'",

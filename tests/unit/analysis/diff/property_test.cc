@@ -18,10 +18,15 @@ namespace {
 // Small tables over few words, so that their routes overlap.
 class RandomTables {
  public:
-  explicit RandomTables(unsigned seed) : random_(seed) {}
+  // What mostly tells the routes apart.
+  enum class Theme : bool { kConditions, kPaths };
+
+  explicit RandomTables(unsigned seed, Theme theme = Theme::kConditions)
+      : random_(seed), theme_(theme) {}
 
   std::string route(size_t number) {
     std::string keys = "name='r" + std::to_string(number) + "';";
+    if (theme_ == Theme::kPaths) return keys + path_keys() + pick({"upstream='a'", "upstream='b'"});
     const std::string head = pick({"/a", "/a", "/:p", "/:p(a|b)", "/:p([0-9]+)", "/v:version"});
     keys += below(4) == 0 ? "prefix='" + pick({"/", head})
                           : "path='" + head + pick({"", "", "/", "/b", "/:q", "/:q?", "/*"});
@@ -58,11 +63,34 @@ class RandomTables {
   size_t below(size_t bound) { return random_() % bound; }
 
  private:
+  std::string path_keys() {
+    const auto path = [this] {
+      return "'" + pick({"", "/a", "/a", "/:p"}) +
+             pick({"/b", "/:q", "/*", "/b*", "/*f.js", "/b*f.js", "/*f.:e(js|css)"}) + "'";
+    };
+    const std::string keys =
+        pick({"prefix='/'", "prefix='/a'", "prefix=['/a','/b']", "path=" + path(), "path=" + path(),
+              "path=[" + path() + ',' + path() + ']'});
+    return keys + ';' +
+           rarely({R"(path_regex='.*\.js';)", "path_regex='/a/.*';", "path_regex='/[ab]/b';"}) +
+           rarely({"priority=1;"});
+  }
+
   std::string pick(const Texts& texts) { return texts[below(texts.size())]; }
   std::string rarely(const Texts& texts) { return below(4) == 0 ? pick(texts) : ""; }
 
   std::mt19937 random_;
+  Theme theme_;
 };
+
+std::vector<SampleRequest> path_universe() {
+  std::vector<SampleRequest> all;
+  for (const std::string head : {"", "/a", "/A", "/b", "/c", "/a/b", "/a/c", "/b/b"}) {
+    for (const char* tail : {"/", "/a", "/b", "/bx", "/c", "/b.js", "/c.js", "/c.css", "/c.js/"})
+      all.push_back({.url = head + tail});
+  }
+  return all;
+}
 
 std::vector<SampleRequest> request_universe() {
   std::vector<SampleRequest> all{{.url = "/"}};
@@ -120,11 +148,12 @@ void expect_complete_and_real(const config::Settings& before, const config::Sett
   }
 }
 
-TEST(DiffProperty, ShowsEveryMoveBetweenRoutesThatBruteForceFindsAndNothingUnreal) {
-  const std::vector<SampleRequest> universe = request_universe();
+// Returns how many pairs of tables loaded.
+size_t compare_random_tables(RandomTables::Theme theme, unsigned seeds,
+                             const std::vector<SampleRequest>& universe) {
   size_t compared = 0;
-  for (unsigned seed = 0; seed < 60; ++seed) {
-    RandomTables random(seed);
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    RandomTables random(seed, theme);
     const tables::Routes old_routes = random.routes(4);
     const tables::Routes new_routes = random.edited(old_routes);
     const std::string old_options = random.options();
@@ -137,15 +166,24 @@ TEST(DiffProperty, ShowsEveryMoveBetweenRoutesThatBruteForceFindsAndNothingUnrea
     expect_complete_and_real(*before, *after, universe);
     ++compared;
   }
-  EXPECT_GT(compared, 40U);
+  return compared;
 }
 
-TEST(WarningsProperty, NoRequestReachesARouteThatIsSaidNeverToWin) {
-  const std::vector<SampleRequest> universe = request_universe();
+TEST(DiffProperty, ShowsEveryMoveBetweenRoutesThatBruteForceFindsAndNothingUnreal) {
+  EXPECT_GT(compare_random_tables(RandomTables::Theme::kConditions, 60, request_universe()), 40U);
+}
+
+TEST(DiffProperty, DoesSoForListsWildcardsAndPathRegexes) {
+  EXPECT_GT(compare_random_tables(RandomTables::Theme::kPaths, 150, path_universe()), 80U);
+}
+
+// Returns how many routes were said never to win.
+size_t check_random_shadows(RandomTables::Theme theme, size_t route_count,
+                            const std::vector<SampleRequest>& universe) {
   size_t shadowed = 0;
   for (unsigned seed = 0; seed < 150; ++seed) {
-    RandomTables random(seed);
-    const tables::Routes routes = random.routes(10);
+    RandomTables random(seed, theme);
+    const tables::Routes routes = random.routes(route_count);
     const auto table = tables::try_load(routes, random.options()).settings;
     if (!table) continue;
     ValueSampler sampler;
@@ -156,11 +194,17 @@ TEST(WarningsProperty, NoRequestReachesARouteThatIsSaidNeverToWin) {
     if (dead.empty()) continue;
     shadowed += dead.size();
     for (const SampleRequest& request : universe) {
-      ASSERT_FALSE(dead.contains(explain(*table, request, NearMisses::kOff).route))
-          << request_label(request) << testing::PrintToString(routes);
+      if (!dead.contains(explain(*table, request, NearMisses::kOff).route)) continue;
+      ADD_FAILURE() << request_label(request) << testing::PrintToString(routes);
+      break;
     }
   }
-  EXPECT_GT(shadowed, 5U);
+  return shadowed;
+}
+
+TEST(WarningsProperty, NoRequestReachesARouteThatIsSaidNeverToWin) {
+  EXPECT_GT(check_random_shadows(RandomTables::Theme::kConditions, 10, request_universe()), 5U);
+  EXPECT_GT(check_random_shadows(RandomTables::Theme::kPaths, 5, path_universe()), 5U);
 }
 
 }  // namespace

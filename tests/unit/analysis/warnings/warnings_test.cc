@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/unit/analysis/diff/tables.h"
@@ -17,9 +18,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-std::vector<std::string> warnings_for(const tables::Routes& routes) {
+std::vector<std::string> warnings_for(const tables::Routes& routes, const std::string& rest = "") {
   std::vector<std::string> lines;
-  for (const auto& warning : find_warnings(*tables::load(routes))) {
+  for (const auto& warning : find_warnings(*tables::load(routes, rest))) {
     lines.push_back(warning.headline());
   }
   return lines;
@@ -65,6 +66,35 @@ TEST(Warnings, FollowPriorityAndFieldConditions) {
   EXPECT_THAT(warnings_for({by_x, "path='/'; headers={y=true}; priority=1"}), IsEmpty());
   EXPECT_THAT(warnings_for({"path='/'; headers={x='a'}", "path='/'; headers={x='b'}"}), IsEmpty());
   EXPECT_THAT(warnings_for({by_x, "path='/'; priority=1"}), ElementsAre(HasSubstr("never win")));
+}
+
+TEST(Warnings, FollowListsWildcardsAndPathRegexes) {
+  const std::string js = R"(path_regex='.*\.js')";
+  const std::vector<std::pair<tables::Routes, std::string>> cases = {
+      {{"path=['/a','/b']", "path='/b'; priority=1"},
+       R"(the pattern "/b" of route "/a /b" can never)"},
+      {{"path='/*f.js'", "path='/*g.js'; priority=1"}, "can never win"},
+      {{js, "prefix='/'; priority=1"}, "can never win"},
+      {{js, "path_regex='/a/.*'"}, "is ambiguous"},
+      {{"path='/abc*'", "path='/*f.js'"}, "is ambiguous"},
+      {{"prefix=['/a','/b']; headers={x=true}", "prefix=['/a','/b']; headers={y=true}"},
+       "is ambiguous"},
+      {{"prefix=['/a','/b']; plugins='g'", "prefix=['/a/x','/b/x']"}, "gets around the guard"},
+      {{"prefix='/a'; plugins='g'", "prefix='/a';" + js}, "by its path_regex"},
+      {{js + "; respond={status=403}", "prefix='/a'"}, "is not blocked"},
+      {{"prefix='/api'; path_regex='/v[0-9]/.*'"}, R"(matches no path that "/api" takes)"},
+  };
+  for (const auto& [routes, words] : cases) {
+    EXPECT_THAT(warnings_for(routes, "[plugin.g]\ntype='guard'"), ElementsAre(HasSubstr(words)))
+        << testing::PrintToString(routes);
+  }
+  EXPECT_THAT(warnings_for({js, "prefix='/'", "path='/a/*f.js'", "path='/a/*f.css'", "path='/a/*'",
+                            "path=['/b/:x([0-9]+)','/b/:y([0-9a-f]+)']"}),
+              IsEmpty());
+  EXPECT_THAT(warnings_for({js, "path='/*f.js'"}), IsEmpty());
+  EXPECT_THAT(warnings_for({"prefix='/:p'; path_regex='.*/b'", "path='/:p/*'"}), IsEmpty());
+  EXPECT_THAT(warnings_for({"prefix='/api'; path_regex='/API/.*'"}, "[routing]\nignore_case=true"),
+              IsEmpty());
 }
 
 TEST(Warnings, OfferARepeatForARegexOfOneCharacter) {

@@ -15,14 +15,15 @@ _waypost() {
   case $command in
     '') options='--version' arguments='run check routes explain diff import' ;;
     run) options='-c --config --listen --to --admin' ;;
-    check) options='-c --config --no-secrets' ;;
+    check) options='-c --config --no-secrets' takes_files=yes ;;
     routes) options='-c --config --tree --json' ;;
     explain)
-      options='-c --config -H --header --listener --json'
+      options='-c --config -H --header --listener --consumer --claim --json'
       arguments='GET HEAD POST PUT PATCH DELETE OPTIONS'
       ;;
     diff) options='--json' takes_files=yes ;;
-    import) arguments='openapi' ;;
+    import) arguments='nginx openapi' ;;
+    'import nginx') takes_files=yes ;;
     'import openapi') options='--upstream --version' takes_files=yes ;;
     *) return ;;
   esac
@@ -31,7 +32,8 @@ _waypost() {
   [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
   case $previous in
     -c | --config) compopt -o default ;;
-    --listen | --to | --admin | -H | --header | --listener | --upstream | --version) ;;
+    --listen | --to | --admin | -H | --header | --listener | --consumer | --claim) ;;
+    --upstream | --version) ;;
     *)
       if [[ $current == -* || -z $arguments$takes_files ]]; then
         _waypost_words "$options -h --help"

@@ -7,7 +7,7 @@ function __waypost_in
 end
 
 set -l top '__waypost_in ""'
-set -l import '__waypost_in import; and not __fish_seen_subcommand_from openapi'
+set -l import '__waypost_in import; and not __fish_seen_subcommand_from nginx openapi'
 set -l openapi '__waypost_in import; and __fish_seen_subcommand_from openapi'
 
 complete -c waypost -f
@@ -19,7 +19,7 @@ complete -c waypost -n $top -a check -d 'Find every error in a route table'
 complete -c waypost -n $top -a routes -d 'List the routes'
 complete -c waypost -n $top -a explain -d 'Say which route takes a request'
 complete -c waypost -n $top -a diff -d 'Show requests that two tables treat differently'
-complete -c waypost -n $top -a import -d 'Turn an API description into routes'
+complete -c waypost -n $top -a import -d 'Turn another format into a route table'
 
 complete -c waypost -n '__waypost_in run check routes explain' -s c -l config -rF -d 'The route table'
 complete -c waypost -n '__waypost_in routes explain diff' -l json -d 'Print JSON'
@@ -32,8 +32,12 @@ complete -c waypost -n '__waypost_in routes' -l tree -d 'Draw a tree of path seg
 complete -c waypost -n '__waypost_in explain' -a 'GET HEAD POST PUT PATCH DELETE OPTIONS'
 complete -c waypost -n '__waypost_in explain' -s H -l header -x -d 'A request header'
 complete -c waypost -n '__waypost_in explain' -l listener -x -d 'Where the request arrives'
-complete -c waypost -n '__waypost_in diff' -F
+complete -c waypost -n '__waypost_in explain' -l consumer -x -d 'Who sends the request'
+complete -c waypost -n '__waypost_in explain' -l claim -x -d 'A claim of the sender'
+complete -c waypost -n '__waypost_in check diff' -F
 
+complete -c waypost -n $import -a nginx -d 'Print a table for an nginx configuration'
+complete -c waypost -n '__waypost_in import; and __fish_seen_subcommand_from nginx' -F
 complete -c waypost -n $import -a openapi -d 'Print a route for each operation'
 complete -c waypost -n $openapi -F
 complete -c waypost -n $openapi -l upstream -x -d 'The upstream that the routes name'

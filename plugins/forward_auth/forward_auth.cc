@@ -19,6 +19,7 @@ constexpr std::string_view kSetCookie = "Set-Cookie";
 struct ForwardAuthSettings {
   config::Remote service;
   std::string path = "/";
+  std::vector<config::HeaderTemplate> own_fields;
   std::vector<std::string> copied_fields;
   Duration timeout = std::chrono::seconds(5);
 };
@@ -41,6 +42,9 @@ const config::Keys<ForwardAuthSettings>& forward_auth_keys() {
        {.is_required = true}},
       {"path", &ForwardAuthSettings::path, takes::parsed(check_auth_path),
        "The path that the service is asked for. It may have a query."},
+      {"headers", &ForwardAuthSettings::own_fields, takes::headers(),
+       "Headers for the service alone, which replace any of the same name. One whose value comes "
+       "out empty is left out."},
       {"copy_headers", &ForwardAuthSettings::copied_fields, takes::writable_header_names(),
        "The headers of the service's 2xx answer that go on to the route's upstream. The client's "
        "own headers of these names are dropped, even for the service."},
@@ -87,8 +91,10 @@ class ForwardAuthPlugin final : public plugin::Plugin {
       : settings_(settings), services_(services) {}
 
   plugin::Next on_request(plugin::Context& context) override {
+    std::optional<http::Headers> fields = fields_for_auth_service(context, settings_.own_fields);
+    if (!fields) return context.refuse(400, "A value in the request cannot be put into a header.");
     const plugin::Fetch question{.target = settings_.path,
-                                 .headers = fields_for_auth_service(context),
+                                 .headers = std::move(*fields),
                                  .timeout = settings_.timeout,
                                  .on_behalf_of = &context};
     // The request owns the fetch, so the fetch ends with it, and never outlasts its arena.

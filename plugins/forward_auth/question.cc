@@ -29,7 +29,8 @@ bool frames_request(const http::Field& field) {
 
 }  // namespace
 
-http::Headers fields_for_auth_service(plugin::Context& context) {
+std::optional<http::Headers> fields_for_auth_service(plugin::Context& context,
+                                                     std::span<const config::HeaderTemplate> own) {
   const http::RequestHead& request = context.request();
   const routing::Variables variables = context.variables();
   // As it was matched, so that dot segments cannot show the service another path.
@@ -45,6 +46,13 @@ http::Headers fields_for_auth_service(plugin::Context& context) {
   fields.add(http::FieldId::kXForwardedHost, request.authority);
   fields.add(http::FieldId::kXForwardedFor, variables.client_ip);
   fields.add(http::FieldId::kXRequestId, variables.request_id);
+  for (const config::HeaderTemplate& header : own) {
+    const std::optional<std::string_view> value = context.expand(header.value, header.escaping);
+    if (!value) return std::nullopt;
+    fields.remove_if(
+        [&](const http::Field& field) { return http::is_spelling_of(field.name, header.name); });
+    if (!value->empty()) fields.add(header.name, *value);
+  }
   // Lets the gateway notice a loop, should the service's address lead back to it.
   http::add_gateway_hop(fields, request.protocol, context.arena());
   return fields;

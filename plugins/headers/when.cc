@@ -1,6 +1,7 @@
 #include "plugins/headers/when.h"
 
 #include <algorithm>
+#include <array>
 
 #include "waypost/base/text.h"
 
@@ -8,14 +9,11 @@ namespace waypost::plugins {
 namespace {
 
 std::optional<int> read_status(const config::Value& value) {
-  if (value.is_string()) {
-    const std::string text = lowercase(value.not_secret().string().value_or("2xx"));
-    if (text.size() == 3 && text.ends_with("xx") && text[0] >= '1' && text[0] <= '5')
-      return text[0] - '0';
-    if (!value.is_variable()) {
-      value.error(R"(expected a status without quotes, such as 304, or a class such as "2xx")");
-      return std::nullopt;
-    }
+  static constexpr std::array<std::string_view, 5> kClasses = {"1xx", "2xx", "3xx", "4xx", "5xx"};
+  if (value.is_string() &&
+      (!value.is_variable() || value.not_secret().string().value_or("").ends_with("xx"))) {
+    const std::optional<size_t> place = value.choice("status", kClasses);
+    return place ? std::optional(static_cast<int>(*place) + 1) : std::nullopt;
   }
   return value.integer(100, 599);
 }
@@ -56,8 +54,7 @@ const config::Keys<When>& when_keys() {
        {.default_in_words = "any"}},
       {"headers", &When::headers, takes::header_tests(),
        "Each header of the response that is named here must pass its test, which is written as in "
-       "a "
-       "route's `headers`."},
+       "a route's `headers`."},
       {"proxied",
        &When::proxied,
        takes::boolean(),

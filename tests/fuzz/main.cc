@@ -20,6 +20,7 @@ Target chosen_target() {
       {"http_request", fuzz_http_request},
       {"http_response", fuzz_http_response},
       {"jwt", fuzz_jwt},
+      {"nginx", fuzz_nginx},
       {"path", fuzz_path},
       {"pattern", fuzz_pattern},
       {"proxy_protocol", fuzz_proxy_protocol},

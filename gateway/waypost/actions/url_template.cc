@@ -21,7 +21,12 @@ std::optional<routing::Template> read_url_template(const config::Value& value) {
 
 bool starts_as_path(std::string_view text) {
   return text.starts_with('/') || text.starts_with("${path}") || text.starts_with("${uri}") ||
-         text.starts_with("${rest}");
+         text.starts_with("${rest}") || text.starts_with("${param.");
+}
+
+void refuse_leading_parameter(const config::Value& path) {
+  if (path.is_string() && path.template_text().value_or("").starts_with("${param."))
+    path.error(R"(this is a path, and must start with "/")");
 }
 
 std::optional<std::string_view> expand_url(const routing::Template& url,

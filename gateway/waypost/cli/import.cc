@@ -8,6 +8,7 @@
 
 #include "waypost/base/result.h"
 #include "waypost/config/source/read_file.h"
+#include "waypost/nginx/import.h"
 #include "waypost/openapi/import.h"
 
 namespace waypost::cli {
@@ -27,6 +28,23 @@ Result<openapi::ImportOptions> import_options(const ImportArguments& arguments) 
   return options;
 }
 
+std::optional<std::string> read_source(const std::string& file) {
+  Result<std::string> text = config::read_file(file);
+  if (text) return std::move(*text);
+  fmt::print(stderr, "{}: error: cannot read it: {}\n", file, text.error().message);
+  return std::nullopt;
+}
+
+// Most often it names a certificate or a folder that is on another machine.
+void warn_if_unloadable(const std::string& table, const std::string& file,
+                        const config::LoadOptions& options) {
+  for (const config::Diagnostic& fault : config::load_text(table, file, options).diagnostics) {
+    if (fault.severity != config::Severity::kError) continue;
+    fmt::print(stderr, "{}: warning: the table does not load here yet, for its line {}: {}\n", file,
+               fault.position.line, fault.message);
+  }
+}
+
 void print_import_message(std::string_view file, std::string_view severity,
                           const openapi::Message& message) {
   fmt::print(stderr, "{}:{}: {}: {}\n", file, message.line, severity, message.text);
@@ -40,11 +58,8 @@ ExitStatus import_openapi(const ImportArguments& arguments) {
     fmt::print(stderr, "error: {}\n", options.error().message);
     return ExitStatus::kBadUsage;
   }
-  const Result<std::string> text = config::read_file(arguments.spec);
-  if (!text) {
-    fmt::print(stderr, "{}: error: cannot read it: {}\n", arguments.spec, text.error().message);
-    return ExitStatus::kFailed;
-  }
+  const std::optional<std::string> text = read_source(arguments.spec);
+  if (!text) return ExitStatus::kFailed;
 
   const openapi::Imported imported = openapi::import_routes(*text, *options);
   if (imported.error) {
@@ -56,6 +71,27 @@ ExitStatus import_openapi(const ImportArguments& arguments) {
   }
   fmt::print("{}", imported.toml);
   return ExitStatus::kFine;
+}
+
+ExitStatus import_nginx(const std::string& file, const config::LoadOptions& options) {
+  using Kind = nginx::Remark::Kind;
+  const std::optional<std::string> text = read_source(file);
+  if (!text) return ExitStatus::kFailed;
+  const nginx::Imported imported = nginx::import_table(*text, file);
+  if (const std::optional<nginx::Fault>& fault = imported.error) {
+    fmt::print(stderr, "{}: error: {}\n", fault->place.to_string(),
+               nginx::printable(fault->what()));
+    return ExitStatus::kFailed;
+  }
+  for (const nginx::Remark& remark : imported.remarks) {
+    fmt::print(stderr, "{}: {}: {}\n", remark.place.to_string(),
+               remark.kind == Kind::kNote ? "note" : "warning", remark.text);
+  }
+  warn_if_unloadable(imported.toml, file, options);
+  fmt::print("{}", imported.toml);
+  const bool has_closed =
+      std::ranges::count(imported.remarks, Kind::kClosure, &nginx::Remark::kind) > 0;
+  return has_closed ? ExitStatus::kFailed : ExitStatus::kFine;
 }
 
 }  // namespace waypost::cli

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "waypost/cli/exit_status.h"
+#include "waypost/config/loader.h"
 
 namespace waypost::cli {
 
@@ -14,5 +15,8 @@ struct ImportArguments {
 };
 
 ExitStatus import_openapi(const ImportArguments& arguments);
+
+// The options are for trying the table that it prints.
+ExitStatus import_nginx(const std::string& file, const config::LoadOptions& options);
 
 }  // namespace waypost::cli

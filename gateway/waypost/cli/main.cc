@@ -154,14 +154,32 @@ void add_diff(CLI::App& app, ExitStatus& status) {
   command->callback([arguments, &status] { status = diff(*arguments, for_inspection()); });
 }
 
+void add_import_nginx(CLI::App& formats, ExitStatus& status) {
+  auto file = std::make_shared<std::string>();
+  CLI::App* command =
+      formats.add_subcommand("nginx", "Print a route table that does what nginx does");
+  command->add_option("file", *file, "An nginx.conf, or a file of server blocks")
+      ->type_name("FILE")
+      ->required();
+  command->footer(
+      "Exit status: 0 imported, 1 an error, or a restriction was lost and its routes answer "
+      "403.\n\n"
+      "Examples:\n"
+      "  waypost import nginx /etc/nginx/nginx.conf > waypost.toml");
+  command->callback([file, &status] { status = import_nginx(*file, with_built_in_types()); });
+}
+
 void add_import(CLI::App& app, ExitStatus& status) {
   constexpr const char* kExamples =
       "Examples:\n"
       "  waypost import openapi users.yaml --upstream users > routes.d/users.toml\n"
       "  waypost import openapi users-v2.json --upstream users-v2 --version 2.0.0";
   auto arguments = std::make_shared<ImportArguments>();
-  CLI::App* formats = app.add_subcommand("import", "Turn an API description into routes");
-  formats->require_subcommand(1)->footer(kExamples);
+  CLI::App* formats =
+      app.add_subcommand("import", "Turn an API description or an nginx configuration into routes");
+  formats->require_subcommand(1)->footer(
+      std::string(kExamples) + "\n  waypost import nginx /etc/nginx/nginx.conf > waypost.toml");
+  add_import_nginx(*formats, status);
   CLI::App* command =
       formats->add_subcommand("openapi", "Print a route for each operation, as TOML");
   command

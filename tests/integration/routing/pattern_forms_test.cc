@@ -73,5 +73,20 @@ TEST_F(PatternForms, ARouteWithAListIsOneRouteToTheAdminPort) {
   EXPECT_EQ(get("/c").status, 200);
 }
 
+TEST_F(PatternForms, AProxyCanDropTheQueryAndStartItsPathWithAGroup) {
+  gateway.start(R"toml(
+    route = [
+      { prefix = "/plain", keep_query = false, upstream = "echo" },
+      { path = "/own", rewrite = "/in?a=1", keep_query = false, upstream = "echo" },
+      { path_regex = '/cut(?P<tail>.*)', rewrite = "${param.tail}", upstream = "echo" },
+    ]
+  )toml");
+  Connection client = gateway.connect();
+  EXPECT_EQ(client.get("/plain/x?b=2").headers["Echo-Target"], "/plain/x");
+  EXPECT_EQ(client.get("/own?b=2").headers["Echo-Target"], "/in?a=1");
+  EXPECT_EQ(client.get("/cut/x?b=2").headers["Echo-Target"], "/x?b=2");
+  EXPECT_EQ(client.get("/cutx").status, 400);
+}
+
 }  // namespace
 }  // namespace waypost::test

@@ -112,6 +112,9 @@ void check_files(config::Table& table, Files& files, const config::ActionSource&
         R"("otherwise" and "fallback" would both take what is not a file; keep one of them)");
   }
   config::Table& route = source.route.own;
+  if (const config::Value tries = table["try"]; tries && !source.route["path_regex"]) {
+    for (const config::Value& path : tries.list()) refuse_leading_parameter(path);
+  }
   if (!route["prefix"] && !table["try"]) {
     route["path"].key_error(
         R"(a route with "files" needs "prefix" in place of "path", or "try" to name its file)");

@@ -63,6 +63,7 @@ void read_path_change(config::RouteKeys& route, Proxy& proxy) {
   const config::Value replace_prefix = table["replace_prefix"];
   config::at_most_one({rewrite, replace_prefix});
   proxy.rewrite = read_rewrite(rewrite);
+  if (!route["path_regex"]) refuse_leading_parameter(rewrite);
   proxy.replace_prefix = replace_prefix.parse(parse_replace_prefix).value_or("");
 
   const config::Value path = route.own["path"];
@@ -183,10 +184,12 @@ const config::Keys<Proxy, const config::ActionSource>& proxy_option_keys() {
   static const auto mirrors = takes::set(takes::table(mirror_keys()), takes::Members::kAtLeastOne);
   static const config::Keys<Proxy, const config::ActionSource> keys({
       {"rewrite", &Proxy::rewrite, takes::text_template().read_elsewhere(),
-       "The whole path that is sent to the upstream. The request's query is kept."},
+       "The whole path that is sent to the upstream. A query in it goes before the request's."},
       {"replace_prefix", &Proxy::replace_prefix, takes::string().read_elsewhere(),
        "In place of `rewrite`, the path that replaces the route's `prefix` in what is sent to the "
        "upstream. `\"/\"` strips the prefix."},
+      {"keep_query", &Proxy::keep_query, takes::boolean(),
+       "Whether the request's query is sent to the upstream."},
       {"rewrite_location", &Proxy::rewrite_location, takes::boolean(),
        "Whether the upstream's own address and paths, in its redirects and cookies, are changed to "
        "those that the client uses."},
@@ -270,9 +273,10 @@ size_t Proxy::main_branch() const {
 bool Proxy::equals(const config::Action& other) const {
   // The binding stops compiling when a member is added, so none is forgotten.
   const auto members = [](const Proxy& proxy) {
-    const auto& [target, path, prefix, maps, buffers, limits, name, branches, copies, errors] =
-        proxy;
-    return std::tie(target, path, prefix, maps, buffers, limits, name, branches, copies, errors);
+    const auto& [target, path, prefix, keeps, maps, buffers, limits, name, branches, copies,
+                 errors] = proxy;
+    return std::tie(target, path, prefix, keeps, maps, buffers, limits, name, branches, copies,
+                    errors);
   };
   const auto* proxy = dynamic_cast<const Proxy*>(&other);
   return proxy != nullptr && members(*proxy) == members(*this);

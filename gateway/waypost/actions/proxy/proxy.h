@@ -33,6 +33,7 @@ struct Proxy final : pipeline::Action {
   std::shared_ptr<const routing::Template> rewrite;
   // Starts with a slash, or is empty for none.
   std::string replace_prefix;
+  bool keep_query = true;
   // Whether the upstream's own address and paths are mapped in redirects and cookies.
   bool rewrite_location = true;
   bool buffer_request = false;

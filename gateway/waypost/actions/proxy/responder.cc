@@ -48,7 +48,7 @@ std::optional<std::string_view> forward_target(const Proxy& proxy, pipeline::Req
   const std::string_view target = request.target;
   const size_t path_size = std::min(target.find('?'), target.size());
   // With its question mark, which an empty query keeps too.
-  const std::string_view query = target.substr(path_size);
+  const std::string_view query = proxy.keep_query ? target.substr(path_size) : "";
   std::string_view path = request.plan.request.path.forward();
 
   if (proxy.rewrite) {
@@ -65,7 +65,7 @@ std::optional<std::string_view> forward_target(const Proxy& proxy, pipeline::Req
   } else if (!proxy.replace_prefix.empty()) {
     path = routing::replace_prefix(proxy.replace_prefix, request.plan.match.rest, arena);
   } else if (path == target.substr(0, path_size)) {
-    return target;
+    return proxy.keep_query ? target : path;
   }
   return query.empty() ? path : arena.join({path, query});
 }

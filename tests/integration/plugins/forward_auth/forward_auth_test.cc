@@ -36,6 +36,18 @@ TEST_F(ForwardAuth, DescribesTheRequestAndKeepsItsBody) {
   EXPECT_FALSE(echo.last_request().headers.has("X-Private"));
 }
 
+TEST_F(ForwardAuth, SetsHeadersForTheServiceAlone) {
+  gateway.start(
+      asking("scripted", "headers = { X-Original-URI = '${uri}', X-Team = '${query.team}' }"));
+  auto [client, service, question] =
+      begin(request("GET", "/a?b=1", {"X-Original-URI: /open", "X_Team: ops"}));
+  EXPECT_EQ(question.headers["X-Original-URI"], "/a?b=1");
+  EXPECT_FALSE(question.headers.has("X-Team") || question.headers.has("X_Team"));
+  service.send(response(200, ""));
+  EXPECT_EQ(client.read_message().status, 200);
+  EXPECT_EQ(echo.last_request().headers["X_Team"], "ops");
+}
+
 TEST_F(ForwardAuth, LeavesAnExpectationToTheUpstream) {
   gateway.start(asking("scripted"));
   auto [client, service, question] =

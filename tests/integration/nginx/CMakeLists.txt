@@ -1,0 +1,1 @@
+waypost_test(nginx_integration LABEL integration LIBRARIES waypost_test_support)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tests/integration/nginx/twins.h"
+#include "tests/support/text.h"
 
 namespace waypost::test {
 namespace {
@@ -14,8 +15,9 @@ class LocationMaker {
 
   std::string server(const std::string& host) {
     paths_ = {"/"};
+    const std::string from = replaced(path(""), ".", "\\.");
     const std::string rewrite =
-        one_in(4) ? "rewrite ^" + path("") + "/(.*)$ " + path("") + "/$1 last;\n" : "";
+        one_in(4) ? "rewrite ^" + from + "/(.*)$ " + path("") + "/$1 last;\n" : "";
     return "server { listen @listen@; server_name " + host + ";\n" + rewrite + block("", 0) + "}\n";
   }
 

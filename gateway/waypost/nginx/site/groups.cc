@@ -96,19 +96,24 @@ class ServerRoutes {
   std::map<std::pair<size_t, std::vector<std::string>>, size_t> group_places_;
 };
 
-// A default server's guards are not for other hosts, and `check` would ask whether that is meant.
+// `check` would ask whether a host's routes are meant to lack the default server's guards, or to
+// get round the 404 that keeps the host's other requests from that server.
 void mark_public_hosts(std::vector<Group>& groups) {
   const auto guards = [](const Route& route) {
     return route.is_block() || !route.handling.guards.empty();
   };
-  const auto is_guarded_default = [&](const Group& group) {
-    return group.hosts.empty() && std::ranges::any_of(group.routes, guards);
+  const auto takes_misses = [](const Route& route) {
+    return route.handling.is_blocking && !route.is_block();
   };
-  if (std::ranges::none_of(groups, is_guarded_default)) return;
+  const bool is_default_guarded = std::ranges::any_of(groups, [&](const Group& group) {
+    return group.hosts.empty() && std::ranges::any_of(group.routes, guards);
+  });
   for (Group& group : groups) {
+    if (group.hosts.empty() ||
+        (!is_default_guarded && std::ranges::none_of(group.routes, takes_misses)))
+      continue;
     for (Route& route : group.routes) {
-      if (!group.hosts.empty() && route.handling.is_proxy)
-        route.handling.keys.set("public", "true");
+      if (route.handling.is_proxy) route.handling.keys.set("public", "true");
     }
   }
 }

@@ -1,5 +1,6 @@
 // How nginx chooses a location, and chooses again after a rewrite.
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -154,7 +155,17 @@ const Scope* Walk::find_prefix(const Scope& level) {
 
 // As from `/api` to a `location /api/` that passes requests on.
 bool Walk::redirect_to_slash(const Scope& level) {
-  const Text path = request.resolved(variables.target.path);
+  Text path = request.resolved(variables.target.path);
+  if (!path.is_constant() && path != Text::path()) {
+    std::vector<const Scope*> rivals = locations_beyond(level.exact, path.start());
+    std::ranges::copy(locations_beyond(level.prefixes, path.start()), std::back_inserter(rivals));
+    const auto bare = [](const Scope* one) { return one->text.substr(0, one->text.size() - 1); };
+    const auto found = std::ranges::find_if(rivals, [&](const Scope* one) {
+      return one->text.ends_with('/') && passes_on(one) &&
+             request.matches(path, translation.equal_to(bare(one)));
+    });
+    if (found != rivals.end()) path = Text(bare(*found));
+  }
   if (!path.is_constant() || level.prefixes.contains(path.start())) return false;
   const std::string folder = std::string(path.start()) + '/';
   const Scope* exact = location_at(level.exact, folder);

@@ -1,4 +1,5 @@
 #include "tests/integration/nginx/twins.h"
+#include "tests/support/text.h"
 
 namespace waypost::test {
 namespace {
@@ -123,6 +124,26 @@ TEST_F(NginxTwins, TakeTheSameBranchOfIfAndMap) {
   for (const std::string agent :
        {"tool/1.3", "tool/1.5", "tool/1.5.0", "tool/1.5.0-dev", "tool/1.6", "Old one"})
     asks.push_back({"/x", {"User-Agent: " + agent}});
+  expect_alike(asks);
+}
+
+TEST_F(NginxTwins, FindTheSameEntryOfLongLists) {
+  std::string rows;
+  std::string rewrites;
+  std::string locations;
+  std::vector<Ask> asks = {"/", "/hop/x", "/hop/x.e99", "/r70/x.e1"};
+  for (int i = 0; i < 100; ++i) {
+    const auto numbered = [i](const std::string& text) {
+      return replaced(text, "#", std::to_string(i));
+    };
+    rows += numbered("/m# /mapped/#;\n");
+    rewrites += numbered(i == 80 ? "rewrite ^/hop/(.*)$ /r9#/$1;\n"
+                                 : "rewrite ^/r#/(.*)$ /moved#/$1 redirect;\n");
+    locations += numbered("location ~ \\.e#$ { return 200 #; }\n");
+    for (const char* path : {"/m#", "/r#/x", "/x.e#"}) asks.emplace_back(numbered(path));
+  }
+  start("map $uri $new {" + rows + "} server { listen @listen@; if ($new) { return 302 $new; }" +
+        rewrites + locations + "location / { proxy_pass http://@a@; } }");
   expect_alike(asks);
 }
 

@@ -162,7 +162,7 @@ class ResponseHeaders {
     std::ranges::replace(tested, '_', '-');
     check_writable(tested);
 
-    const auto [rows, fallback] = rows_of(*map, walk_.translation);
+    const auto& [rows, fallback] = rows_of(*map, walk_.translation);
     const auto gives_nothing = [&read](const MapRow& row) { return read(row.value).empty(); };
     if (!read(fallback).empty() && std::ranges::any_of(rows, gives_nothing))
       throw Unsupported("its map takes the default away for some responses");

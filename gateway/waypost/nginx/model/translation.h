@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "waypost/nginx/model/scope.h"
 #include "waypost/nginx/regex/expression.h"
@@ -13,6 +14,18 @@
 #include "waypost/nginx/table/definitions.h"
 
 namespace waypost::nginx {
+
+// One line of a `map`.
+struct MapRow {
+  const Expression* key;
+  std::string_view value;
+};
+
+struct MapRows {
+  // In the order that nginx tries them.
+  std::vector<MapRow> rows;
+  std::string_view fallback;
+};
 
 // What all the parts of one import share.
 class Translation : Pinned {
@@ -38,6 +51,8 @@ class Translation : Pinned {
   std::set<std::string> set_variables;
   // The locations that some request comes to.
   std::set<const Scope*> reached;
+  // Of the maps that have been read.
+  std::map<const Directive*, MapRows> map_rows;
   // The directive that has nginx find a client's address in a way that the table cannot, or null.
   const Directive* address_doubt = nullptr;
   // Whether nginx would ask its `resolver` for a server.

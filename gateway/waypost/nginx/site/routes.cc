@@ -16,7 +16,7 @@
 namespace waypost::nginx {
 namespace {
 
-constexpr size_t kMostRunsOfARegion = 5000;
+constexpr size_t kMostRunsOfARegion = 20'000;
 
 // What one run has come to.
 struct Case {

@@ -111,10 +111,11 @@ bool Walk::find_location(const Scope& level) {
   if (scope_ != &level && find_location(*scope_)) return true;
   if (!tries_regexes) return false;
 
-  const auto taker = std::ranges::find_if(
-      level.regexes, [this](const Scope* one) { return takes_by_regex(*one); });
-  if (taker == level.regexes.end()) return false;
-  scope_ = *taker;
+  const size_t taker = request.scan(level.regexes.size(), [&](size_t place) {
+    return takes_by_regex(*level.regexes[place]) ? Effect::kEndsTheList : Effect::kNone;
+  });
+  if (taker == level.regexes.size()) return false;
+  scope_ = level.regexes[taker];
   translation.reached.insert(scope_);
   if (!reply_) find_location(*scope_);
   return true;

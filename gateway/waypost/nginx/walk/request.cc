@@ -47,18 +47,6 @@ bool Arrival::answers_alike(uint16_t port, bool has_tls, const std::string& host
          (!was_host_asked_ || host == host_);
 }
 
-bool Choices::choose() {
-  if (next_ == ways_.size()) ways_.push_back(true);
-  return ways_[next_++];
-}
-
-bool Choices::start_next_run() {
-  while (!ways_.empty() && !ways_.back()) ways_.pop_back();
-  next_ = 0;
-  if (!ways_.empty()) ways_.back() = false;
-  return !ways_.empty();
-}
-
 Request Request::for_probing() const {
   Request copy = *this;
   copy.choices_ = nullptr;
@@ -130,6 +118,29 @@ bool Request::matches(const Text& text, const Expression& expression, Captures* 
   }
   if (holds && captures != nullptr && !taken.empty()) *captures = std::move(taken);
   return holds;
+}
+
+size_t Request::scan(size_t count, const std::function<Effect(size_t)>& visit) {
+  // What is passed over is forgotten, which at worst gives a route that never wins.
+  constexpr size_t kAlwaysVisited = 64;
+  size_t item = 0;
+  for (; item < count && (item < kAlwaysVisited || choices_ == nullptr); ++item) {
+    if (visit(item) == Effect::kEndsTheList) return item;
+  }
+  if (item == count) return count;
+
+  const Choices::Bookmark mark = choices_->bookmark(item);
+  const Request before = *this;
+  for (item = choices_->item_at(mark); item < count; ++item) {
+    const Effect effect = visit(item);
+    if (effect == Effect::kEndsTheList) return item;
+    const bool has_learnt = choices_->has_chosen_since(mark);
+    // This run must know no more than the next, which will start after the item.
+    if (effect == Effect::kNone && item == choices_->item_at(mark) && choices_->advance(mark) &&
+        has_learnt)
+      *this = before;
+  }
+  return count;
 }
 
 bool Request::is_empty(const Text& text) { return !matches(text, any_but_empty()); }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,6 +13,7 @@
 
 #include "waypost/nginx/regex/expression.h"
 #include "waypost/nginx/table/toml.h"
+#include "waypost/nginx/walk/choices.h"
 #include "waypost/nginx/walk/text.h"
 
 namespace waypost::nginx {
@@ -50,17 +52,8 @@ class Arrival {
   bool was_host_asked_ = false;
 };
 
-// The ways that the tests go, in one run and then in the next.
-class Choices {
- public:
-  bool choose();
-  // False once every way has been taken.
-  bool start_next_run();
-
- private:
-  std::vector<bool> ways_;
-  size_t next_ = 0;
-};
+// What one item of a list does to a run.
+enum class Effect : uint8_t { kNone, kSome, kEndsTheList };
 
 // What the groups of an expression take, from 1 on. Nothing where no variable can stand for it.
 using Captures = std::vector<std::optional<Text>>;
@@ -81,6 +74,9 @@ class Request {
   bool matches(const Text& text, const Expression& expression, Captures* captures = nullptr);
   bool is_empty(const Text& text);
   bool has_method_among(const std::set<std::string>& methods);
+  // Visits items in their order, and returns the one that ends the list, or else `count`. In a long
+  // list it passes over those that earlier runs have done with, or the time would be quadratic.
+  size_t scan(size_t count, const std::function<Effect(size_t)>& visit);
   // With whatever is known of its variables filled in.
   Text resolved(const Text& text) const;
   // A path, less its first bytes.

@@ -50,22 +50,25 @@ bool may_keep_out(const Directive& condition, const Scope& body) {
 }  // namespace
 
 bool Walk::run(const Scope& block) {
-  return std::ranges::all_of(block.script, [&](const Directive* directive) {
+  const size_t count = block.script.size();
+  return count == request.scan(count, [&](size_t place) {
+    const Directive* directive = block.script[place];
     translation.count_step(*directive);
     try {
-      return run(*directive, block);
+      if (directive->name == "rewrite") return run_rewrite(*directive);
+      return run(*directive, block) ? Effect::kSome : Effect::kEndsTheList;
     } catch (const Unsupported& reason) {
       translation.report.warn(*directive, std::string("is not carried over: ") + reason.what() +
                                               "; the requests that need it get 501");
       reply_ = {.status = Reply::kNotCarriedOver};
-      return false;
+      return Effect::kEndsTheList;
     }
   });
 }
 
 bool Walk::run(const Directive& directive, const Scope& block) {
   if (directive.name == "if") return run_if(directive, block.inner(directive));
-  if (directive.name == "rewrite") return run_rewrite(directive);
+
   if (directive.name == "set") {
     variables.set(directive);
     return true;
@@ -125,14 +128,14 @@ bool Walk::holds(const Directive& condition) {
   return is_negated != variables.matches(subject, regex);
 }
 
-bool Walk::run_rewrite(const Directive& directive) {
+Effect Walk::run_rewrite(const Directive& directive) {
   const std::string_view flag = directive.argument(2);
   const bool is_redirect = flag == "redirect" || flag == "permanent";
   if (!flag.empty() && flag != "last" && flag != "break" && !is_redirect)
     throw Fault(directive.place,
                 R"(a rewrite's flag is "last", "break", "redirect" or "permanent")");
   const Expression& regex = translation.regex(directive.argument(0), false);
-  if (!variables.matches(variables.target.path, regex)) return true;
+  if (!variables.matches(variables.target.path, regex)) return Effect::kNone;
   if (!regex.inexactness().empty()) throw Unsupported(regex.inexactness());
 
   std::string_view rest = directive.argument(1);
@@ -148,13 +151,13 @@ bool Walk::run_rewrite(const Directive& directive) {
     reply_ = {.status = flag == "permanent" ? 301 : 302,
               .location = std::move(next),
               .directive = &directive};
-    return false;
+    return Effect::kEndsTheList;
   }
   variables.target = std::move(next);
   is_internal_ = true;
   has_new_path_ = flag != "break";
   if (flag == "break") is_in_location_ = false;
-  return flag.empty();
+  return flag.empty() ? Effect::kSome : Effect::kEndsTheList;
 }
 
 void Walk::run_return(const Directive& directive) {

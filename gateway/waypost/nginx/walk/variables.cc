@@ -29,7 +29,9 @@ Unsupported unknown_value(std::string_view name) {
 
 }  // namespace
 
-MapRows rows_of(const Directive& map, Translation& translation) {
+const MapRows& rows_of(const Directive& map, Translation& translation) {
+  if (const auto known = translation.map_rows.find(&map); known != translation.map_rows.end())
+    return known->second;
   MapRows all;
   std::vector<MapRow> regexes;
   const bool has_hosts = std::ranges::count(map.block, "hostnames", &Directive::name) > 0;
@@ -55,7 +57,7 @@ MapRows rows_of(const Directive& map, Translation& translation) {
     }
   }
   all.rows.insert(all.rows.end(), regexes.begin(), regexes.end());
-  return all;
+  return translation.map_rows[&map] = std::move(all);
 }
 
 std::string_view lone_variable(std::string_view argument) {
@@ -188,13 +190,15 @@ Text Variables::look_up(const Directive& map) {
   Variables inner = *this;
   ++inner.open_maps_;
   const Text source = inner.evaluate(map.argument(0));
-  const auto [rows, fallback] = rows_of(map, *translation_);
-  for (const MapRow& row : rows) {
+  const MapRows& all = rows_of(map, *translation_);
+  const size_t found = request_->scan(all.rows.size(), [&](size_t place) {
+    translation_->count_step(map);
+    const Expression& key = *all.rows[place].key;
     const bool holds =
-        row.key->spelling().empty() ? request_->is_empty(source) : inner.matches(source, *row.key);
-    if (holds) return inner.evaluate(row.value);
-  }
-  return inner.evaluate(fallback);
+        key.spelling().empty() ? request_->is_empty(source) : inner.matches(source, key);
+    return holds ? Effect::kEndsTheList : Effect::kNone;
+  });
+  return inner.evaluate(found < all.rows.size() ? all.rows[found].value : all.fallback);
 }
 
 }  // namespace waypost::nginx

@@ -12,19 +12,7 @@
 
 namespace waypost::nginx {
 
-// One line of a `map`.
-struct MapRow {
-  const Expression* key;
-  std::string_view value;
-};
-
-struct MapRows {
-  // In the order that nginx tries them.
-  std::vector<MapRow> rows;
-  std::string_view fallback;
-};
-
-MapRows rows_of(const Directive& map, Translation& translation);
+const MapRows& rows_of(const Directive& map, Translation& translation);
 
 // The name in an argument that is one variable and no more, or else empty.
 std::string_view lone_variable(std::string_view argument);

@@ -68,11 +68,11 @@ class Walk {
   void settle(const Scope* named);
   bool is_barred();
 
-  // In script.cc. Each is false if the script ends there.
+  // In script.cc. Those that give a bool are false if the script ends there.
   bool run(const Scope& block);
   bool run(const Directive& directive, const Scope& block);
   bool run_if(const Directive& directive, const Scope& body);
-  bool run_rewrite(const Directive& directive);
+  Effect run_rewrite(const Directive& directive);
   void run_return(const Directive& directive);
   bool holds(const Directive& condition);
 

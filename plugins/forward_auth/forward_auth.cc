@@ -21,6 +21,7 @@ struct ForwardAuthSettings {
   std::string path = "/";
   std::vector<config::HeaderTemplate> own_fields;
   std::vector<std::string> copied_fields;
+  std::vector<int> intercept_errors;
   Duration timeout = std::chrono::seconds(5);
 };
 
@@ -48,6 +49,10 @@ const config::Keys<ForwardAuthSettings>& forward_auth_keys() {
       {"copy_headers", &ForwardAuthSettings::copied_fields, takes::writable_header_names(),
        "The headers of the service's 2xx answer that go on to the route's upstream. The client's "
        "own headers of these names are dropped, even for the service."},
+      {"intercept_errors", &ForwardAuthSettings::intercept_errors,
+       takes::set(takes::integer(400, 599)),
+       "The statuses of the service's answers that are replaced by [error "
+       "pages](proxying.md#error-pages). Their cookies and `WWW-Authenticate` are kept."},
       {"timeout", &ForwardAuthSettings::timeout, takes::timeout(),
        "How long the service may take to give its whole answer."},
   });
@@ -138,11 +143,15 @@ class ForwardAuthPlugin final : public plugin::Plugin {
     return plugin::Next::kContinue;
   }
 
-  static plugin::Next relay(plugin::Context& context, const AuthAnswer& answer) {
+  plugin::Next relay(plugin::Context& context, const AuthAnswer& answer) const {
+    const bool is_whole = std::ranges::count(settings_.intercept_errors, answer.status) == 0;
     for (const http::Field& field : answer.fields) {
-      if (!http::belongs_to_codec(field.id)) context.add_response_field(field.name, field.value);
+      if (is_whole ? !http::belongs_to_codec(field.id)
+                   : sets_cookie(field) || equals_ignoring_case(field.name, "WWW-Authenticate"))
+        context.add_response_field(field.name, field.value);
     }
-    return context.answer(answer.status, answer.body);
+    return is_whole ? context.answer(answer.status, answer.body)
+                    : context.refuse(answer.status, "The request is not authorized.");
   }
 
   const ForwardAuthSettings& settings_;

@@ -260,10 +260,18 @@ struct RequestIdSettings {
   bool respond = false;
 };
 
+// How a client's address is read from a trusted proxy's request.
+struct ClientIpSettings {
+  // Empty for the first of the usual ones that the request has.
+  std::string header;
+  bool recursive = true;
+};
+
 struct ServerSettings {
   // Nothing: one for each CPU that the process may use.
   std::optional<unsigned> workers;
   std::vector<net::IpNetwork> trusted_proxies;
+  ClientIpSettings client_ip;
   Duration drain_delay = Duration::zero();
   // May be kForever.
   Duration drain_timeout = std::chrono::seconds(20);

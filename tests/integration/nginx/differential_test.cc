@@ -259,11 +259,48 @@ TEST_F(NginxTwins, FindTheSameFiles) {
                 "/.git/config",
                 "/app/.w",
                 "/private/index.html",
+                "/private/index.html%0a",
                 "/lost.html",
                 {"/mixed/none", {}, "POST"}});
   const Message index = Connection(gateway.address()).get("/private/");
   EXPECT_EQ(index.status, 404) << "nginx refuses this folder's index";
 }
+
+TEST_F(NginxTwins, SendARefusedCallerToTheSameLoginPage) {
+  Gateway service;
+  service.start("route = [{ prefix = '/', respond = { status = 401, body = 'who?' } }]");
+  start("upstream auth { server " + service.address() + R"(; }
+    limit_req_zone $http_x_key zone=keys:1m rate=1r/m;
+    server {
+      listen @listen@;
+      location / { auth_request /check; error_page 401 = @login; proxy_pass http://@a@; }
+      location = /check { internal; proxy_pass http://auth; }
+      location @login { return 302 /start$uri; }
+      location /keyed { limit_req zone=keys; limit_req_status 429; proxy_pass http://@a@; }
+    })");
+  const Ask keyed("/keyed", {"X-Key: k"});
+  expect_alike({"/x", "/keyed", "/keyed", keyed, keyed});
+  EXPECT_EQ(Connection(gateway.address()).get("/x").status, 302);
+}
+
+struct NginxRealIp : NginxTwins, testing::WithParamInterface<const char*> {};
+
+TEST_P(NginxRealIp, FindsTheSameClient) {
+  start(GetParam() + std::string(R"(
+    set_real_ip_from 127.0.0.1; set_real_ip_from 172.16.0.0/12;
+    server { listen @listen@; location / { add_header X-One $remote_addr; proxy_pass http://@a@; } })"));
+  std::vector<Ask> asks = {{"/", {"Forwarded: for=10.0.0.1"}}};
+  for (const std::string name : {"X-Forwarded-For", "X-Real-IP", "Edge-Client"}) {
+    for (const char* value : {": 10.0.0.1", ": 10.0.0.1, 172.16.0.5", ": unknown"})
+      asks.push_back({"/", {name + value}});
+  }
+  expect_alike(asks);
+}
+
+INSTANTIATE_TEST_SUITE_P(By, NginxRealIp,
+                         testing::Values("", "real_ip_header Edge-Client;",
+                                         "real_ip_header X-Forwarded-For;",
+                                         "real_ip_header X-Forwarded-For; real_ip_recursive on;"));
 
 TEST_F(NginxTwins, LetInTheSameCallers) {
   ASSERT_EQ(run({"htpasswd", "-bc", files.path("users"), "ann", "sesame"}).status, 0);

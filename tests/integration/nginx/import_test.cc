@@ -13,7 +13,7 @@ namespace waypost::test {
 namespace {
 
 struct NginxImport : testing::Test {
-  Finished import(std::string_view text, const std::string& name = "site.conf") {
+  Finished import(std::string_view text, const std::string& name = "site.conf") const {
     files.write(name, text);
     Finished result = run({waypost_binary(), "import", "nginx", files.path(name)});
     files.write("table.toml", result.out);
@@ -122,6 +122,9 @@ TEST_F(NginxImport, ClosesWhatALostRestrictionCovered) {
         "if ($http_x ~ (?<!a)b) { return 302 /login; }",
         "if ($remote_addr = 10.0.0.1) { set $ok 1; } if ($ok != 1) { return 403; }",
         "allow unix:; deny all;", "auth_basic Staff; auth_basic_user_file /users/$host;",
+        "if ($remote_addr != 10.0.0.1) { proxy_pass http://127.0.0.1:2; }",
+        "if (-f $request_filename) { rewrite ^ /no last; }",
+        "allow 10.0.0.1; deny all; location /shut/in { set_real_ip_from 10.0.0.2; }",
         "auth_request /nowhere;", "return 444;", "location ~ (a)\\1|x { deny all; }"}) {
     SCOPED_TRACE(restriction);
     const Finished result = import(
@@ -153,6 +156,17 @@ TEST_F(NginxImport, NeverServesAScriptAsAFoldersIndex) {
     location ~ \.php$ { fastcgi_pass 127.0.0.1:1; } })");
   EXPECT_THAT(result.err, HasSubstr(R"("index" loses "index.php")"));
   EXPECT_THAT(result.out, Not(HasSubstr("index =")));
+}
+
+TEST_F(NginxImport, WarnsWhereAnIndexOrAGuardIsNotQuiteTheSame) {
+  const Finished result = import(R"(server { root .;
+    location / { if ($arg_debug) { return 403; } }
+    location = /index.html { add_header X-Frame-Options DENY; }
+    location /docs/ { location ~ \.html$ { allow 10.0.0.1; deny all; } } })");
+  for (const char* remark : {R"(:2: warning: "if" is carried over, but)",
+                             R"(:3: warning: "location" does not give its headers)",
+                             R"(:4: warning: "location" loses "index.html")"})
+    EXPECT_THAT(result.err, HasSubstr(remark));
 }
 
 TEST_F(NginxImport, CarriesOverLimitsCompressionAndTls) {

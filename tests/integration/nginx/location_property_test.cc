@@ -74,6 +74,11 @@ class LocationMaker {
     }
   }
 
+  static std::string location(const std::string& modifier, const std::string& text,
+                              const std::string& body) {
+    return "location " + modifier + " \"" + text + "\" { " + body + " }\n";
+  }
+
   std::string block(const std::string& outer, int depth) {
     std::string text;
     std::set<std::string> taken;
@@ -82,8 +87,7 @@ class LocationMaker {
       if (modifier.starts_with('~')) {
         const std::string inner =
             one_in(5) ? " location ~ \"" + regex() + "\" { " + content(false) + " }" : "";
-        text +=
-            "location " + modifier + " \"" + regex() + "\" { " + content(false) + inner + " }\n";
+        text += location(modifier, regex(), content(false) + inner);
         continue;
       }
       const std::string own = depth == 0 && one_in(6) ? "/" : path(outer) + (one_in(2) ? "/" : "");
@@ -93,7 +97,7 @@ class LocationMaker {
       const std::string inner =
           modifier != "=" && depth < 2 && one_in(3) ? '\n' + block(own, depth + 1) : "";
 
-      text += "location " + modifier + ' ' + own + " { " + content(true) + inner + " }\n";
+      text += location(modifier, own, content(true) + inner);
     }
     return text;
   }

@@ -15,7 +15,8 @@ class Forwarding : public testing::Test {
     for (const http::Field& field : fields) request_.headers.add(field.name, field.value);
     const std::vector trusted = {*net::IpNetwork::parse("10.0.0.0/9"),
                                  *net::IpNetwork::parse("fd00::/8")};
-    return identify_origin(request_, net::IpAddress::parse(peer).value(), trusted, random_, arena_);
+    return identify_origin(request_, net::IpAddress::parse(peer).value(),
+                           {.trusted_proxies = trusted}, random_, arena_);
   }
   size_t fields_left() const { return request_.headers.size(); }
 

@@ -28,6 +28,8 @@ constexpr uint64_t kLargestInspectedBody = uint64_t{1} << 30U;
 constexpr uint64_t kLeastMemory = uint64_t{16} << 20U;
 
 void finish_server(Table& table, ServerSettings& server) {
+  if (!table["trusted_proxies"])
+    table["client_ip"].key_error(R"("client_ip" applies only with "trusted_proxies")");
   if (!table["upgrade_timeout"])
     server.upgrade_timeout = std::max(server.upgrade_timeout, server.drain_timeout);
 }
@@ -36,10 +38,23 @@ const Keys<RequestIdSettings>& request_id_keys() {
   static const Keys<RequestIdSettings> keys({
       {"trust", &RequestIdSettings::trust, takes::boolean(),
        "Whether the `X-Request-Id` that a request brings is kept. With `false`, each request gets "
-       "a "
-       "new one."},
+       "a new one."},
       {"respond", &RequestIdSettings::respond, takes::boolean(),
        "Whether every answer carries the id in `X-Request-Id`."},
+  });
+  return keys;
+}
+
+const Keys<ClientIpSettings>& client_ip_keys() {
+  static const Keys<ClientIpSettings> keys({
+      {"header",
+       &ClientIpSettings::header,
+       takes::header_name(),
+       "The one header in which trusted proxies name the client, such as `CF-Connecting-IP`.",
+       {.default_in_words = "`X-Forwarded-For`, or else `X-Real-IP`, or else `Forwarded`"}},
+      {"recursive", &ClientIpSettings::recursive, takes::boolean(),
+       "Whether trusted addresses in the header are passed over. With `false`, its last address is "
+       "the client's."},
   });
   return keys;
 }
@@ -58,6 +73,8 @@ const Keys<ServerSettings>& server_keys() {
            "The addresses and CIDR blocks of proxies in front of the gateway. Only from these are "
            "`X-Forwarded-*`, `X-Real-IP` and `Forwarded` believed.",
            {.is_secret = false}},
+          {"client_ip", &ServerSettings::client_ip, takes::table(client_ip_keys()),
+           "Says how a client's address is read from the request of a trusted proxy."},
           {"drain_delay", &ServerSettings::drain_delay, takes::duration(),
            "How long new requests are still served after SIGTERM, so that a load balancer has time "
            "to stop sending them."},

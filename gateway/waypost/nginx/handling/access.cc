@@ -47,6 +47,14 @@ void add_rate_limit(const Directive& limit, Walk& walk, Handling& handling) {
                     {"per", toml::string(rate == "/m" ? "1m" : "1s")},
                     {"burst", std::to_string(burst + 1)}};
   if (!key.is("client_ip")) keys.set("key", walk.request.spelling(key));
+  // nginx does not count a request whose key is empty.
+  std::string_view field = key.pieces().front().variable;
+  if (const std::string_view family = take_until(field, '.');
+      key.pieces().size() == 1 && !field.empty() && field != "host" &&
+      (family == "header" || family == "query")) {
+    const toml::Fields test{{std::string(field), R"({ regex = ".+" })"}};
+    keys.set("if", toml::table({{family == "header" ? "headers" : "query", toml::table(test)}}));
+  }
   handling.guards.push_back(
       walk.translation.plugins.add(option_of(limit, "zone"), keys, option_of(limit, "zone")));
 
@@ -112,6 +120,9 @@ class Guards {
     if (const Directive* doubt = walk_.translation.address_doubt)
       throw Unsupported("Waypost would not find a client's address as " + doubt->place.to_string() +
                         " has nginx do");
+    if (RealIp::in(scope_) != walk_.translation.real_ip)
+      throw Unsupported(
+          R"(a table trusts the same proxies everywhere, and another block has its own "set_real_ip_from" or "real_ip_header")");
     if (is_either && rules.denied.empty()) {
       exempt_ = rules.allowed;
       return true;
@@ -162,6 +173,7 @@ class Guards {
       keys.set("headers", toml::table(fields));
     if (const Names copied = copied_fields(); !copied.empty())
       keys.set("copy_headers", toml::list(toml::strings(copied)));
+    keys.set("intercept_errors", "[401, 403]");
     add("auth-service", keys);
     return true;
   }

@@ -60,10 +60,9 @@ void read_page(const Directive& directive, Walk& walk, std::map<int, toml::Field
   if (sets_status) codes = codes.first(codes.size() - 1);
 
   toml::Fields page = page_at(directive.arguments.back(), walk);
-  if (const std::string* own = page.find("own status"); sets_status && status.empty())
-    page.set("status", own != nullptr                   ? *own
-                       : page.find("status") != nullptr ? *page.find("status")
-                                                        : "200");
+  if (const std::string* own = page.find("own status");
+      sets_status && status.empty() && page.find("status") == nullptr)
+    page.set("status", own != nullptr ? *own : "200");
   page.remove("own status");
   if (!status.empty()) page.set("status", std::to_string(number_in(status, 200, 599)));
   if (toml::table(page).find("${param.") != std::string::npos)

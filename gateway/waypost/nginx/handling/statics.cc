@@ -147,20 +147,29 @@ class FileRoute {
 
   void add_indexes(const Text& folder, Walk& leg) {
     const auto lists = leg.scope().find_all("index");
-    if (lists.empty() && is_index_served("index.html", folder, leg))
-      indexes_.emplace_back("index.html");
+    if (lists.empty()) add_index("index.html", leg.scope().location().directive, folder, leg);
     for (const Directive* list : lists) {
-      for (const std::string& name : list->arguments) {
-        const bool is_plain = !name.empty() && !name.starts_with('.') &&
-                              name.find_first_of("/$") == std::string::npos;
-        if (is_plain && is_index_served(name, folder, leg)) {
-          indexes_.push_back(name);
-        } else {
-          report_.warn(*list, "loses " + config::quote(name) +
-                                  ", which nginx does not simply serve as a file");
-        }
-      }
+      for (const std::string& name : list->arguments) add_index(name, *list, folder, leg);
     }
+  }
+
+  void add_index(const std::string& name, const Directive& cause, const Text& folder, Walk& leg) {
+    const bool is_plain =
+        !name.empty() && !name.starts_with('.') && name.find_first_of("/$") == std::string::npos;
+    if (!is_plain || !is_index_served(name, folder, leg)) {
+      return report_.warn(cause,
+                          "loses " + config::quote(name) +
+                              " as the index of folders where nginx would not simply serve it");
+    }
+    indexes_.push_back(name);
+    Request probe = leg.request.for_probing();
+    const std::string& start = leg.request.region().text;
+    if (!start.ends_with('/')) return;
+    const Walk next = leg.redirected(Target{Text(start + name)}, probe);
+    if (next.scope().nearest_with({"add_header", "expires"}) !=
+        leg.scope().nearest_with({"add_header", "expires"}))
+      report_.warn(next.scope().directive,
+                   "does not give its headers to a folder's " + config::quote(name));
   }
 
   // nginx looks for a location again, with the index's name added. It may be a script's, or closed.

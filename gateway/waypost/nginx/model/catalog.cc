@@ -122,10 +122,9 @@ bool is_among(std::string_view name, std::string_view list) {
     const bool has_any_end = word.ends_with('*');
     word = word.substr(has_any_start ? 1 : 0,
                        word.size() - (has_any_start ? 1 : 0) - (has_any_end ? 1 : 0));
-    if (has_any_start && has_any_end ? name.find(word) != std::string_view::npos
-        : has_any_start              ? name.ends_with(word)
-        : has_any_end                ? name.starts_with(word)
-                                     : name == word)
+    if (name == word || (has_any_start && name.ends_with(word)) ||
+        (has_any_end && name.starts_with(word)) ||
+        (has_any_start && has_any_end && name.find(word) != std::string_view::npos))
       return true;
   }
   return false;

@@ -1,6 +1,7 @@
 #include "waypost/nginx/model/scope.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "waypost/config/wording.h"
 #include "waypost/nginx/model/catalog.h"
@@ -67,9 +68,8 @@ void Scope::file_location(const Scope& added) {
       throw Fault(place, "this location is outside " + config::quote(text) + ", which holds it");
   }
   if (added.is_regex()) return regexes.push_back(&added);
-  Locations& known = added.match == Match::kExact   ? exact
-                     : added.match == Match::kNamed ? named
-                                                    : prefixes;
+  Locations& by_path = added.match == Match::kExact ? exact : prefixes;
+  Locations& known = added.match == Match::kNamed ? named : by_path;
   if (const auto [first, is_new] = known.emplace(added.text, &added); !is_new)
     throw Fault(place, "this location is already at " + first->second->directive.place.to_string());
 }
@@ -110,6 +110,13 @@ const Directive* Scope::handler() const {
   const auto found = std::ranges::find_if(directives, is_handler, &Directive::name);
   if (found != directives.end()) return *found;
   return kind == Kind::kLocation ? nullptr : parent->handler();
+}
+
+Directives all_named(const Scope& scope, std::string_view name) {
+  Directives found(scope.all_own(name).begin(), scope.all_own(name).end());
+  for (const Scope& child : scope.children)
+    std::ranges::copy(all_named(child, name), std::back_inserter(found));
+  return found;
 }
 
 bool passes_on(const Scope* location) {

@@ -79,6 +79,9 @@ class Scope : Pinned {
   std::map<const Directive*, const Scope*> by_directive_;
 };
 
+// In this block, and in any within it.
+Directives all_named(const Scope& scope, std::string_view name);
+
 // Whether it is a location with a `proxy_pass` or the like of its own. It may be null.
 bool passes_on(const Scope* location);
 

@@ -1,6 +1,9 @@
 #include "waypost/nginx/model/translation.h"
 
+#include <algorithm>
+
 #include "waypost/base/text.h"
+#include "waypost/routing/text/regex.h"
 
 namespace waypost::nginx {
 namespace {
@@ -60,6 +63,18 @@ std::string Translation::path_of(std::string_view written) const {
 
 const Expression& Translation::regex(std::string_view text, bool is_caseless) {
   return made_once(regexes_, text, is_caseless, Expression::from_pcre);
+}
+
+const Expression& Translation::guarding_regex(std::string_view text, bool is_caseless) {
+  std::string wider;
+  while (!text.empty()) {
+    const std::string_view token =
+        text.substr(0, std::max<size_t>(routing::regex_token_length(text), 1));
+    if (token == "$" && !wider.ends_with(".*)")) wider += R"(\n?)";
+    wider += token;
+    text.remove_prefix(token.size());
+  }
+  return regex(wider, is_caseless);
 }
 
 const Expression& Translation::equal_to(std::string_view text, bool is_caseless) {

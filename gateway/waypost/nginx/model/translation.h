@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "waypost/nginx/model/real_ip.h"
 #include "waypost/nginx/model/scope.h"
 #include "waypost/nginx/regex/expression.h"
 #include "waypost/nginx/report.h"
@@ -39,11 +40,14 @@ class Translation : Pinned {
   std::string path_of(std::string_view written) const;
   // Each is made once, and remembers what has been asked of it.
   const Expression& regex(std::string_view text, bool is_caseless);
+  // For one that restricts a path. PCRE's `$` also matches before a last line feed.
+  const Expression& guarding_regex(std::string_view text, bool is_caseless);
   const Expression& equal_to(std::string_view text, bool is_caseless = false);
   // Throws a Fault once the import has taken too many steps.
   void count_step(const Directive& where);
 
   const Scope& http;
+  const RealIp real_ip = RealIp::for_all_of(http);
   Report report;
   Definitions upstreams{"upstream"};
   Definitions plugins{"plugin"};

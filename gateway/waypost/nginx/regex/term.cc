@@ -36,8 +36,8 @@ std::string class_spelling(Bytes bytes) {
 }
 
 std::string quantifier_of(const Term& repeat) {
-  if (repeat.most == Term::kEndless)
-    return repeat.least > 1 ? fmt::format("{{{},}}", repeat.least) : repeat.least == 1 ? "+" : "*";
+  if (repeat.most == Term::kEndless && repeat.least <= 1) return repeat.least == 1 ? "+" : "*";
+  if (repeat.most == Term::kEndless) return fmt::format("{{{},}}", repeat.least);
   if (repeat.least == repeat.most) return fmt::format("{{{}}}", repeat.least);
   return repeat.most == 1 ? "?" : fmt::format("{{{},{}}}", repeat.least, repeat.most);
 }

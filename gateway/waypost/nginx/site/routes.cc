@@ -111,10 +111,11 @@ Cases cases_in(const Region& region, const Scope& server, Arrival& arrival,
   } while (choices.start_next_run());
 
   Cases cases;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    if (!cases.empty() && makes_idle(cases.back().route, *run)) continue;
-    std::string text = run->source->directive.place.to_string() + run->text();
-    cases.push_back({std::move(*run), std::move(text)});
+  std::ranges::reverse(runs);
+  for (Route& run : runs) {
+    if (!cases.empty() && makes_idle(cases.back().route, run)) continue;
+    std::string text = run.source->directive.place.to_string() + run.text();
+    cases.push_back({std::move(run), std::move(text)});
   }
   return cases;
 }

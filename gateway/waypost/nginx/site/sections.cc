@@ -6,6 +6,7 @@
 
 #include "waypost/base/text.h"
 #include "waypost/config/wording.h"
+#include "waypost/http/syntax.h"
 #include "waypost/net/address.h"
 #include "waypost/nginx/syntax/units.h"
 #include "waypost/nginx/table/toml.h"
@@ -15,14 +16,6 @@ namespace {
 
 // It is also how long a stalled client or a plugin may take.
 constexpr uint64_t kLeastIdleTimeout = 5000;
-
-// In any block.
-Directives all_named(const Scope& scope, std::string_view name) {
-  Directives found(scope.all_own(name).begin(), scope.all_own(name).end());
-  for (const Scope& child : scope.children)
-    std::ranges::copy(all_named(child, name), std::back_inserter(found));
-  return found;
-}
 
 // The first of them counts for all.
 template <typename Work>
@@ -44,17 +37,25 @@ toml::Fields server_section(Translation& translation) {
     if (workers.argument(0) != "auto")
       keys.set("workers", std::to_string(number_in(workers.argument(0), 1, 1024)));
   });
-  std::vector<std::string> trusted;
-  std::set<std::string_view> seen;
+  const RealIp& source = translation.real_ip;
+  std::set<std::string> trusted;
   for (const Directive* proxy : all_named(translation.http, "set_real_ip_from")) {
     translation.report.attempt(*proxy, [&] {
       const auto block = net::IpNetwork::parse(proxy->argument(0));
       if (!block) throw Unsupported(block.error().message);
-      if (seen.insert(proxy->argument(0)).second)
-        trusted.push_back(toml::string(proxy->argument(0)));
+      if (source.is_from_proxy_protocol())
+        throw Unsupported("every PROXY header is believed, so let only your load balancer in");
+      if (!http::is_token(source.header)) throw Unsupported("its header has no valid name");
+      trusted.insert(toml::string(proxy->argument(0)));
     });
   }
-  if (!trusted.empty()) keys.set("trusted_proxies", toml::list(trusted));
+  for (const char* name : {"real_ip_header", "real_ip_recursive"})
+    for_whole_table(translation, name, [](const Directive&) {});
+  if (trusted.empty()) return keys;
+  keys.set("trusted_proxies", toml::list(std::vector(trusted.begin(), trusted.end())));
+  toml::Fields client{{"header", toml::string(source.header)}};
+  if (!source.is_recursive) client.set("recursive", "false");
+  keys.set("client_ip", toml::table(client));
   return keys;
 }
 
@@ -117,29 +118,12 @@ std::string section(std::string_view name, const toml::Fields& keys) {
 }  // namespace
 
 void check_client_addresses(Translation& translation) {
-  const Directives trusted = all_named(translation.http, "set_real_ip_from");
-  const Directives headers = all_named(translation.http, "real_ip_header");
-  const auto doubt = [&translation](const Directive& directive, const std::string& reason) {
-    translation.address_doubt = &directive;
-    translation.report.warn(directive, reason);
-  };
-  const auto is = [](const Directive* header, std::string_view name) {
-    return equals_ignoring_case(header->argument(0), name);
-  };
-  if (!trusted.empty() && headers.empty())
-    doubt(*trusted.front(), "is carried over, but X-Forwarded-For then counts before X-Real-IP");
-  for (const Directive* header : headers) {
-    if (!trusted.empty() && !is(header, "X-Forwarded-For") && !is(header, "proxy_protocol"))
-      doubt(
-          *header,
-          "is not carried over: a client's address is read from X-Forwarded-For, if there is one");
-  }
-  if (std::ranges::any_of(headers,
-                          [&is](const Directive* header) { return is(header, "proxy_protocol"); }))
-    return;
+  if (translation.real_ip.is_from_proxy_protocol()) return;
   for (const Directive* listen : all_named(translation.http, "listen")) {
-    if (std::ranges::count(listen->arguments, "proxy_protocol") > 0)
-      doubt(*listen, "is carried over, but its PROXY header then gives the client's address");
+    if (std::ranges::count(listen->arguments, "proxy_protocol") == 0) continue;
+    translation.address_doubt = listen;
+    translation.report.warn(
+        *listen, "is carried over, but its PROXY header then gives the client's address");
   }
 }
 

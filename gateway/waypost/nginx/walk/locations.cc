@@ -12,6 +12,13 @@
 namespace waypost::nginx {
 namespace {
 
+std::set<std::string> methods_exempt_from(const Directive& limit) {
+  std::set<std::string> methods;
+  for (const std::string& method : limit.arguments) methods.insert(uppercase(method));
+  if (methods.contains("GET")) methods.insert("HEAD");
+  return methods;
+}
+
 // Those whose text starts so, but for one that is no more.
 std::vector<const Scope*> locations_beyond(const Scope::Locations& all, std::string_view start) {
   std::vector<const Scope*> found;
@@ -71,10 +78,7 @@ void Walk::settle(const Scope* named) {
     } else if (!is_internal_ && scope_->find("internal") != nullptr) {
       reply_ = {.status = 404};
     } else if (const Directive* limit = scope_->own("limit_except")) {
-      std::set<std::string> methods;
-      for (const std::string& method : limit->arguments) methods.insert(uppercase(method));
-      if (methods.contains("GET")) methods.insert("HEAD");
-      if (!request.has_method_among(methods)) scope_ = &scope_->inner(*limit);
+      if (!request.has_method_among(methods_exempt_from(*limit))) scope_ = &scope_->inner(*limit);
     }
     if (!reply_) run(*scope_);
     if (!has_new_path_) break;
@@ -181,8 +185,10 @@ bool Walk::redirect_to_slash(const Scope& level) {
 // Where there is no telling what it takes, it takes all that it might, and refuses that.
 bool Walk::takes_by_regex(const Scope& location) {
   translation.count_step(location.directive);
-  const Expression& regex =
-      translation.regex(location.text, location.match == Scope::Match::kCaselessRegex);
+  const bool is_caseless = location.match == Scope::Match::kCaselessRegex;
+  const Expression& regex = may_restrict(location)
+                                ? translation.guarding_regex(location.text, is_caseless)
+                                : translation.regex(location.text, is_caseless);
   std::string doubt = regex.inexactness();
   try {
     if (!variables.matches(variables.target.path, regex)) return false;

@@ -38,13 +38,20 @@ std::vector<std::string> words_of(const Directive& condition) {
 bool may_keep_out(const Directive& condition, const Scope& body) {
   static constexpr auto kOfTheUrl = std::to_array<std::string_view>(
       {"$host", "$http_host", "$uri", "$request_uri", "$request", "$request_filename"});
-  const std::string subject = words_of(condition).front();
+  const std::vector<std::string> words = words_of(condition);
+  const std::string& subject = words.front();
   const bool is_of_a_file = !subject.starts_with('$');
   const Directive* reply = body.own("return");
   if (is_of_a_file && reply != nullptr && reply->argument(0).starts_with('5')) return false;
   if (may_restrict(body)) return true;
-  return (reply != nullptr || body.own("rewrite") != nullptr) && !is_of_a_file &&
-         std::ranges::count(kOfTheUrl, subject) == 0;
+  const bool diverts = body.own("root") != nullptr ||
+                       std::ranges::any_of(body.directives, is_handler, &Directive::name);
+  const bool redirects = reply != nullptr || body.own("rewrite") != nullptr;
+  // Without the block, the very files that it is about would be served.
+  if (is_of_a_file)
+    return (diverts || redirects) && !subject.starts_with('!') &&
+           (words.back() == "$request_filename" || words.back() == "$document_root$uri");
+  return diverts || (redirects && std::ranges::count(kOfTheUrl, subject) == 0);
 }
 
 }  // namespace
@@ -83,7 +90,7 @@ bool Walk::run(const Directive& directive, const Scope& block) {
 
 bool Walk::run_if(const Directive& directive, const Scope& body) {
   try {
-    if (!holds(directive)) return true;
+    if (!holds(directive, may_restrict(body))) return true;
   } catch (const Unsupported& reason) {
     if (may_keep_out(directive, body)) {
       translation.report.close(directive, reason.what());
@@ -99,11 +106,15 @@ bool Walk::run_if(const Directive& directive, const Scope& body) {
   return run(body);
 }
 
-bool Walk::holds(const Directive& condition) {
+bool Walk::holds(const Directive& condition, bool is_guard) {
   const std::vector<std::string> words = words_of(condition);
   if (!words.front().starts_with('$'))
     throw Unsupported("a route cannot test for a file; see `try` in `files`");
   const Text subject = variables.evaluate(words.front());
+  if (is_guard && words.front().starts_with("$arg_"))
+    translation.report.warn(condition,
+                            "is carried over, but tests each value of the field, decoded, and its "
+                            "name only in this letter case");
   // nginx takes "0" for false too, which no client is likely to send in a cookie.
   if (words.size() == 1) {
     const bool is_cookie = words.front().starts_with("$cookie_");
@@ -123,7 +134,9 @@ bool Walk::holds(const Directive& condition) {
                               ? request.is_empty(subject)
                               : request.matches(subject, translation.equal_to(other.start())));
   }
-  const Expression& regex = translation.regex(words[2], sign == "~*");
+  const Expression& regex = is_guard && subject.has("path")
+                                ? translation.guarding_regex(words[2], sign == "~*")
+                                : translation.regex(words[2], sign == "~*");
   if (!regex.inexactness().empty()) throw Unsupported(regex.inexactness());
   return is_negated != variables.matches(subject, regex);
 }

@@ -23,6 +23,16 @@ std::string_view take_variable_name(std::string_view& text) {
   return name;
 }
 
+Text question_mark_of(const Query& query) {
+  if (!query.own.empty()) return Text("?");
+  return query.keeps_original ? Text::variable(Text::kQueryMark) : Text();
+}
+
+Text text_of(const Query& query) {
+  if (!query.keeps_original) return query.own;
+  return Text(query.own).append(query.own.empty() ? "" : "&").append(Text::variable("query"));
+}
+
 Unsupported unknown_value(std::string_view name) {
   return Unsupported("nothing in a table stands for $" + std::string(name));
 }
@@ -159,15 +169,9 @@ std::optional<Text> Variables::built_in(std::string_view name) {
   if (const auto same = renamed.find(name); same != renamed.end())
     return Text::variable(same->second);
 
-  const auto& [own, keeps_original] = target.query;
   if (name == "uri" || name == "document_uri") return target.path;
-  if (name == "is_args")
-    return own.empty() && keeps_original ? Text::variable(Text::kQueryMark)
-                                         : Text(own.empty() ? "" : "?");
-  if (name == "args" || name == "query_string") {
-    return keeps_original ? Text(own).append(own.empty() ? "" : "&").append(Text::variable("query"))
-                          : own;
-  }
+  if (name == "is_args") return question_mark_of(target.query);
+  if (name == "args" || name == "query_string") return text_of(target.query);
   if (name == "https") return Text(request_->arrival().has_tls() ? "on" : "");
   if (name == "server_port") return Text(std::to_string(request_->arrival().port()));
   if (name == "server_name") {

@@ -74,7 +74,7 @@ class Walk {
   bool run_if(const Directive& directive, const Scope& body);
   Effect run_rewrite(const Directive& directive);
   void run_return(const Directive& directive);
-  bool holds(const Directive& condition);
+  bool holds(const Directive& condition, bool is_guard);
 
   const Scope* server_;
   const Scope* scope_;

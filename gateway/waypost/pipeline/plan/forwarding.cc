@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 #include "waypost/base/text.h"
 #include "waypost/http/hops.h"
@@ -72,24 +73,35 @@ struct Client {
   std::string_view forwarded;
 };
 
+std::string_view usual_source(const http::Headers& headers) {
+  if (headers.has(FieldId::kXForwardedFor)) return "X-Forwarded-For";
+  return headers.has(FieldId::kXRealIp) ? "X-Real-IP" : "Forwarded";
+}
+
 // The rightmost hop that is not trusted. Whatever stands left of it is the client's own word.
 Client find_client(const http::Headers& headers, const net::IpAddress& peer,
-                   std::span<const net::IpNetwork> trusted, Arena& arena) {
-  FieldId source = FieldId::kXForwardedFor;
-  if (!headers.has(source))
-    source = headers.has(FieldId::kXRealIp) ? FieldId::kXRealIp : FieldId::kForwarded;
+                   const config::ServerSettings& server, Arena& arena) {
+  const auto& [header, is_recursive] = server.client_ip;
+  const std::string_view source = header.empty() ? usual_source(headers) : header;
+  ArenaText list(arena);
+  for (const http::Field& field : headers) {
+    if (!equals_ignoring_case(field.name, source)) continue;
+    list.append(",");
+    list.append(field.value);
+  }
   Client client{peer, {}};
-  std::string_view hops = http::joined_list(headers, source, arena);
-  while (!hops.empty() && is_trusted(client.address, trusted)) {
+  std::string_view hops = list.view();
+  while (!hops.empty() && is_trusted(client.address, server.trusted_proxies)) {
     std::string_view hop = take_last(hops, ',');
     if (hop.empty()) continue;
-    if (source == FieldId::kForwarded) {
+    if (equals_ignoring_case(source, "Forwarded")) {
       client.forwarded = hop;
       hop = forwarded_parameter(hop, "for");
     }
     const std::optional<net::IpAddress> address = parse_hop(hop);
     if (!address) break;
     client.address = *address;
+    if (!is_recursive) break;
   }
   return client;
 }
@@ -108,16 +120,18 @@ std::string_view request_id_for(const http::Headers& headers, Random& random, Ar
 }  // namespace
 
 Origin identify_origin(http::RequestHead& request, const net::IpAddress& peer,
-                       std::span<const net::IpNetwork> trusted, Random& random, Arena& arena,
+                       const config::ServerSettings& server, Random& random, Arena& arena,
                        std::string_view scheme) {
   http::Headers& headers = request.headers;
   const std::string_view peer_ip = address_text(peer, arena);
   Origin origin{peer_ip, peer_ip, scheme, request_id_for(headers, random, arena), peer, {}};
-  if (!is_trusted(peer, trusted)) {
-    headers.remove_if(claims_origin);
+  if (!is_trusted(peer, server.trusted_proxies)) {
+    headers.remove_if([&own = server.client_ip.header](const http::Field& field) {
+      return claims_origin(field) || (!own.empty() && http::is_spelling_of(field.name, own));
+    });
     return origin;
   }
-  const Client client = find_client(headers, peer, trusted, arena);
+  const Client client = find_client(headers, peer, server, arena);
   origin.client = client.address;
   origin.client_ip = address_text(origin.client, arena);
   const std::string_view authority = forwarded_parameter(client.forwarded, "host");

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 
 #include "waypost/base/arena.h"
 #include "waypost/base/random.h"
+#include "waypost/config/settings.h"
 #include "waypost/http/message.h"
 #include "waypost/net/address.h"
 
@@ -27,7 +27,7 @@ struct Origin {
 
 // Unless the peer is trusted, this removes what the request claims about its own origin.
 Origin identify_origin(http::RequestHead& request, const net::IpAddress& peer,
-                       std::span<const net::IpNetwork> trusted, Random& random, Arena& arena,
+                       const config::ServerSettings& server, Random& random, Arena& arena,
                        std::string_view scheme = "http");
 
 // For trailers, which a backend may merge into the head.

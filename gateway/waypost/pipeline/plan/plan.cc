@@ -146,9 +146,8 @@ void identify(const config::Settings& settings, Request& request, Random& random
   http::RequestHead& head = request.head;
   request.target = head.target;
   if (!settings.server.request_id.trust) head.headers.remove(http::FieldId::kXRequestId);
-  request.origin =
-      identify_origin(head, request.peer.address, settings.server.trusted_proxies, random,
-                      request.arena, request.peer.tls != nullptr ? "https" : "http");
+  request.origin = identify_origin(head, request.peer.address, settings.server, random,
+                                   request.arena, request.peer.tls != nullptr ? "https" : "http");
   request.is_grpc = head.protocol == http::Protocol::kHttp2 && http::grpc::is_grpc(head.headers);
 }
 

@@ -13,10 +13,10 @@ namespace {
 
 using routing::PatternKind;
 
-void note_prefix(const Value& prefix, std::string_view pattern, bool is_alone) {
+void note_prefix(const Value& list, const Value& prefix, std::string_view pattern) {
   if (pattern.ends_with('/')) pattern.remove_suffix(1);
-  if (pattern.empty() && is_alone) return prefix.same_as_absent();
   prefix.means(pattern);
+  if (pattern.empty() && !list.is_list()) list.same_as_absent();
 }
 
 void add_selector_patterns(const Value& list, PatternKind kind,
@@ -26,7 +26,7 @@ void add_selector_patterns(const Value& list, PatternKind kind,
         [kind](std::string_view text) { return routing::Pattern::parse(text, kind); });
     if (!pattern) continue;
     value.hide_in_paths(*pattern);
-    if (kind == PatternKind::kPrefix) note_prefix(value, pattern->text(), !list.is_list());
+    if (kind == PatternKind::kPrefix) note_prefix(list, value, pattern->text());
     patterns.push_back(*pattern);
   }
 }

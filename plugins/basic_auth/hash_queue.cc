@@ -80,7 +80,7 @@ void HashQueue::work(const std::stop_token& stop) {
   setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNiceness);
   std::unique_lock lock(mutex_);
   while (has_work_.wait(lock, stop, [this] { return !turns_.empty(); }) && !stop.stop_requested()) {
-    const Jobs::iterator job = take_turn();
+    const auto job = take_turn();
     if (std::ranges::all_of(job->second.waiters, &Waiter::weak_type::expired)) {
       jobs_.erase(job);
       continue;

@@ -48,7 +48,9 @@ void Cluster::move_to(config::UpstreamServer server) {
   const std::lock_guard lock(mutex_);
   const config::UpstreamServer& present = listing_->front();
   if (present.text == server.text && present.uses_tls == server.uses_tls) return;
-  listing_ = std::make_shared<std::vector<config::UpstreamServer>>(1, std::move(server));
+  auto servers = std::make_shared<std::vector<config::UpstreamServer>>();
+  servers->push_back(std::move(server));
+  listing_ = std::move(servers);
   members_.clear();
   resolving_ = true;
   ++generation_;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "tests/integration/plugins/auth_fixture.h"
 #include "tests/support/http2/connection.h"
 
@@ -95,18 +97,20 @@ TEST_F(BasicAuth, AFloodOfGuessesHoldsUpNobodyElse) {
   // "target:00" fills its groups of base64, so each "YWFh" adds "aaa" and each "YmJi" adds "bbb".
   const std::string start = login("target:00");
   std::vector<Connection> flood;
-  while (gateway.metric("waypost_requests_total", {{"code", "503"}}) == 0) {
-    ASSERT_LT(flood.size(), 800U);
-    for (int i = 0; i < 32; ++i) {
-      std::string guess = start;
-      for (size_t bits = flood.size(); bits > 0; bits /= 2) guess += bits % 2 ? "YWFh" : "YmJi";
-      flood.emplace_back(gateway.connect()).send(request("GET", "/", {guess}));
-    }
+  // More than one client may have waiting.
+  while (flood.size() < 500) {
+    std::string guess = start;
+    for (size_t bits = flood.size(); bits > 0; bits /= 2) guess += bits % 2 ? "YWFh" : "YmJi";
+    flood.emplace_back(gateway.connect()).send(request("GET", "/", {guess}));
   }
+  ASSERT_TRUE(eventually([this] {
+    return gateway.metric("waypost_requests_total", {{"code", "503"}}) > 0;
+  }));
   EXPECT_EQ(get("/open").status, 200);
   EXPECT_EQ(get("/", ann).status, 200);
   EXPECT_EQ(get("/", {login("bob:b"), "X-Forwarded-For: 192.0.2.1"}).status, 200);
-  EXPECT_TRUE(flood.at(200).silent_for({}));
+  EXPECT_GT(std::ranges::count_if(flood, [](Connection& client) { return client.silent_for({}); }),
+            50);
   for (Connection& client : flood) client.reset();
 }
 

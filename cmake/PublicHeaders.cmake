@@ -8,7 +8,7 @@ set(WAYPOST_MATCHER_HEADERS
 
 set(WAYPOST_PLUGIN_HEADERS ${WAYPOST_MATCHER_HEADERS}
     base/escape.h base/hash.h base/random.h base/text.h base/unique_fd.h
-    net/address.h net/base64.h net/url.h
+    net/address.h net/base64.h net/sip_hash.h net/url.h
     http/grpc.h http/hops.h http/message.h http/method.h http/syntax.h
     routing/claims.h routing/percent.h routing/query.h routing/template.h
     config/fingerprint.h config/keys.h config/keys/description.h config/keys/takes.h

@@ -163,7 +163,7 @@ class ForwardAuthFactory final : public plugin::Factory {
   explicit ForwardAuthFactory(ForwardAuthSettings settings) : settings_(std::move(settings)) {}
 
   Traits traits() const override {
-    return {.guards = true, .owned_fields = settings_.copied_fields};
+    return {.guards = true, .owned_fields = settings_.copied_fields, .authenticates = true};
   }
 
   std::unique_ptr<plugin::Plugin> create(plugin::Services& services) const override {

@@ -1,10 +1,9 @@
 #include "plugins/rate_limit/key.h"
 
-#include <openssl/rand.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
-#include <bit>
+
 #include <span>
 #include <stdexcept>
 #include <utility>
@@ -32,12 +31,6 @@ std::string hex_of(std::span<const unsigned char> bytes) {
     text += kDigits[byte % 16U];
   }
   return text;
-}
-
-EVP_MAC_CTX* new_siphash() {
-  const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> algorithm(
-      EVP_MAC_fetch(nullptr, "SIPHASH", nullptr), EVP_MAC_free);
-  return algorithm ? EVP_MAC_CTX_new(algorithm.get()) : nullptr;
 }
 
 // One spelling for all that a backend may take for the same path.
@@ -104,27 +97,6 @@ Key key_of(plugin::Context& context, const routing::Template& text, unsigned ipv
   const net::IpAddress::Bytes& address = client.bytes();
   return {Key::Kind::kAddress,
           context.arena().copy({reinterpret_cast<const char*>(address.data()), address.size()})};
-}
-
-LocalHasher::Secret LocalHasher::random_secret() {
-  Secret secret{};
-  require_openssl(RAND_bytes(secret.data(), static_cast<int>(secret.size())) == 1);
-  return secret;
-}
-
-LocalHasher::LocalHasher(const Secret& secret)
-    : secret_(secret), mac_(new_siphash(), EVP_MAC_CTX_free) {
-  require_openssl(mac_ != nullptr);
-}
-
-uint64_t LocalHasher::hash(const Key& key) {
-  std::array<unsigned char, 16> result{};
-  size_t size = 0;
-  require_openssl(EVP_MAC_init(mac_.get(), secret_.data(), secret_.size(), nullptr) == 1 &&
-                  EVP_MAC_update(mac_.get(), bytes_of(key.bytes), key.bytes.size()) == 1 &&
-                  EVP_MAC_final(mac_.get(), result.data(), &size, result.size()) == 1);
-  // Each kind has its own half of the result.
-  return std::bit_cast<std::array<uint64_t, 2>>(result)[static_cast<size_t>(key.kind)];
 }
 
 SharedHasher::SharedHasher(std::string scope)

@@ -2,7 +2,6 @@
 
 #include <openssl/evp.h>
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -24,20 +23,6 @@ struct Key {
 // The client's address, where the template has nothing of the request to go by. There and in
 // `${client_ip}`, an IPv6 address is cut down to its first `ipv6_prefix` bits.
 Key key_of(plugin::Context& context, const routing::Template& text, unsigned ipv6_prefix);
-
-// SipHash under a secret, so that no client can aim at a slot or at another's bucket.
-class LocalHasher {
- public:
-  using Secret = std::array<unsigned char, 16>;
-  static Secret random_secret();
-
-  explicit LocalHasher(const Secret& secret);
-  uint64_t hash(const Key& key);
-
- private:
-  Secret secret_;
-  std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> mac_;
-};
 
 // SHA-256, on which all gateways agree, and which keeps API keys and the like out of Redis.
 class SharedHasher {

@@ -12,6 +12,7 @@
 #include "plugins/rate_limit/quota_fields.h"
 #include "plugins/rate_limit/redis_buckets.h"
 #include "plugins/rate_limit/settings.h"
+#include "waypost/net/sip_hash.h"
 
 namespace waypost::plugins {
 namespace rate_limit {
@@ -27,7 +28,7 @@ struct Commons {
 
   BucketTable buckets;
   QuotaFields fields;
-  LocalHasher::Secret secret = LocalHasher::random_secret();
+  net::SipHash::Secret secret = net::SipHash::random_secret();
   std::atomic<int> workers_cut_off = 0;
 };
 
@@ -66,7 +67,9 @@ class Limiter final : public plugin::Plugin {
   }
 
   Next draw_locally(Context& context, const Key& key) {
-    return obey(context, commons_.buckets.draw(hasher_.hash(key), services_.now()));
+    // Each kind of key has its own half of the hash.
+    const uint64_t hash = hasher_(key.bytes)[static_cast<size_t>(key.kind)];
+    return obey(context, commons_.buckets.draw(hash, services_.now()));
   }
 
   Next do_without_redis(Context& context, const Key& key) {
@@ -79,7 +82,7 @@ class Limiter final : public plugin::Plugin {
   plugin::Services& services_;
   const Settings& settings_;
   Commons& commons_;
-  LocalHasher hasher_;
+  net::SipHash hasher_;
   std::optional<RedisBuckets> redis_;
 };
 
@@ -103,7 +106,7 @@ class LimiterFactory final : public plugin::Factory {
 
   void restore_state(std::string_view saved) const override {
     const std::string heading = saved_heading();
-    LocalHasher::Secret& secret = commons().secret;
+    net::SipHash::Secret& secret = commons().secret;
     if (!saved.starts_with(heading) || saved.size() < heading.size() + secret.size()) return;
     std::ranges::copy(saved.substr(heading.size(), secret.size()), secret.begin());
     commons().buckets.load(saved.substr(heading.size() + secret.size()), Clock::now());

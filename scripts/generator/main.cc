@@ -17,6 +17,7 @@
 #include "scripts/generator/json_schema.h"
 #include "scripts/generator/key_tables.h"
 #include "waypost/actions/built_in.h"
+#include "waypost/cache/settings.h"
 #include "waypost/config/keys/whole_table.h"
 #include "waypost/script/types.h"
 
@@ -34,6 +35,7 @@ std::string contents_of(const fs::path& path) {
 
 std::map<fs::path, std::string> generated_files(const fs::path& root) {
   config::LoadOptions types{actions::built_in_types(), plugins::built_in_types()};
+  types.plugin_types.push_back(cache::cache_type());
   script::add_types(types);
   const config::TableDescription top =
       config::describe_whole_table(types.action_types, types.plugin_types);

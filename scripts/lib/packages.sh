@@ -22,7 +22,7 @@ declare -rA PACKAGES=(
           lua-check"
   [bench]="python3 nginx haproxy caddy nodejs node-express wrk apache2-utils nghttp2-client openssl
            nghttp2-server libbenchmark-dev redis-server python3-cryptography libnginx-mod-http-lua
-           lua-cjson"
+           lua-cjson varnish"
   # Only where there is no npm: a Node from elsewhere brings its own, and conflicts with this one.
   [npm]="npm"
 )

@@ -15,6 +15,10 @@ install_oidc_provider() {
   install_npm_packages "$ROOT/tests/integration/oidc/provider" "$ROOT/build/oidc-provider"
 }
 
+install_cache_tests() {
+  install_npm_packages "$ROOT/tests/integration/cache/suite" "$ROOT/build/http-cache-tests"
+}
+
 # install_deployment_tools DIRECTORY: puts kubectl and docker-compose in DIRECTORY/bin, if one is
 # missing and micromamba is at hand. Never fails: a test that lacks its program skips.
 install_deployment_tools() {

@@ -36,7 +36,8 @@ SHADOW = Upstream("shadow")
 AUTH = Upstream("auth")
 _RESTLESS = Upstream("restless", restless=True)
 _CROWDED = Upstream("crowded")
-UPSTREAMS = [*_PROXIED, SHADOW, AUTH, _RESTLESS, _CROWDED]
+CATALOGS = [Upstream("catalog-h1"), Upstream("catalog-h2", http2=True)]
+UPSTREAMS = [*_PROXIED, SHADOW, AUTH, _RESTLESS, _CROWDED, *CATALOGS]
 
 PLAIN = [Route(upstream.name, upstream) for upstream in _PROXIED]
 COMPRESSED = Route("compressed", _STEADY_H1, 'plugins = ["compress"]')
@@ -50,6 +51,8 @@ LASTING = [*PLAIN, COMPRESSED, STAMPED, LIMITED, GUARDED, SCRIPTED, MIRRORED,
            Route("restless", _RESTLESS)]
 WITH_STAMP = (STAMPED, SCRIPTED)
 WITH_GUARD = (GUARDED, SCRIPTED)
+
+CACHED = [Route(upstream.name, upstream, 'plugins = ["store"]') for upstream in CATALOGS]
 
 # For requests that are never meant to finish.
 CROWDED = Route("crowded", _CROWDED)

@@ -14,6 +14,7 @@ from .certificates import Authority
 from .clients.base import Client, Traffic
 from .clients.exchange import read_answer, send_request
 from .clients.fickle import FickleClient
+from .clients.herds import Herds
 from .clients.http1 import KeepAliveClient, PipeliningClient
 from .clients.http2 import Http2Client
 from .clients.leaving import HalfClosingClient, LeavingClient
@@ -117,6 +118,7 @@ class Run:
                 self.resources.sample(self._stop, self._traffic.crowding),
                 Crowds(self._traffic, plain, lambda: self._serves(layout.STEADY[0]),
                        self._rng()).run(),
+                Herds(self._traffic, plain, self._ports.admin, self._rng()).run(),
                 HalfClosingClient(self._traffic, plain, None, self._rng()).run()]
         work += [take_turns_down(backends, self.record, self._rng(), self._stop)
                  for upstream, backends in self._backends.items() if upstream.restless]

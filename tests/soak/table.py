@@ -21,6 +21,12 @@ idle_timeout = false
 [plugin.compress]
 type = "compress"
 
+# Too small for all that is asked for.
+[plugin.store]
+type = "cache"
+size = "2MiB"
+max_object = "512KiB"
+
 [plugin.stamp]
 type = "headers"
 request = { set = { x-stamp = "${header.x-id}" } }
@@ -99,7 +105,7 @@ respond = {{ body = "{generation}" }}
     parts += [_upstream(upstream, upstream.name, ports) for upstream in layout.UPSTREAMS]
     parts += [_route(route, route.name, route.upstream.name)
               for route in (*layout.LASTING, *layout.HASTY.values(), layout.CROWDED,
-                            layout.CROWDED_COMPRESSED)]
+                            layout.CROWDED_COMPRESSED, *layout.CACHED)]
     for route in layout.MOVING + [layout.FLEETING] * (generation % 2):
         name = f"{route.name}-{generation}"
         parts += [_upstream(route.upstream, name, ports), _route(route, name, name)]

@@ -29,7 +29,7 @@ def upstream(name: str, server: Server) -> str:
 
 def start(
     lab: Lab, locations: str, http: str = "", identity: tls.Identity | None = None,
-    connections: int = 4096, modules: tuple[str, ...] = (),
+    connections: int = 4096, modules: tuple[str, ...] = (), files: int = 0,
 ) -> AbstractContextManager[Server]:
     """`locations` goes in the server block, and `http` beside that block."""
     [port] = free_ports(1)
@@ -42,6 +42,7 @@ def start(
         worker_processes 1;
         pid nginx.pid;
         pcre_jit on;
+        {f"worker_rlimit_nofile {files};" if files else ""}
         events {{ worker_connections {connections}; }}
         http {{
             access_log off;

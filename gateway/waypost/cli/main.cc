@@ -12,6 +12,7 @@
 #include "waypost/actions/built_in.h"
 #include "waypost/base/log/log.h"
 #include "waypost/base/result.h"
+#include "waypost/cache/settings.h"
 #include "waypost/cli/changelog.h"
 #include "waypost/cli/check.h"
 #include "waypost/cli/diff.h"
@@ -33,6 +34,7 @@ config::LoadOptions with_built_in_types() {
                               .plugin_types = plugins::built_in_types(),
                               .api_reader = openapi::api_reader(),
                               .migration_type = migration::migration_type()};
+  options.plugin_types.push_back(cache::cache_type());
   script::add_types(options);
   return options;
 }

@@ -88,6 +88,9 @@ class PluginOptions {
     std::vector<std::string> own_paths;
     // Cookies whose names start with one of these reach no upstream, on any route of the table.
     std::vector<std::string> own_cookies;
+    // It admits callers by their credentials, though it may name no consumer. A cache then treats
+    // the answer as that caller's own, as it does where a plugin `identifies`.
+    bool authenticates = false;
   };
 
   // What its settings alone say that it does with a request that has really been made.
@@ -116,6 +119,8 @@ struct PluginType {
   bool is_external = false;
   // It may call every upstream of the table, without naming them.
   bool calls_any_upstream = false;
+  // It has no hooks, and stands in for the upstream once all other plugins have run.
+  bool is_cache = false;
   // For the JSON Schema and the reference: what it does, in a sentence, and its own keys.
   std::string_view meaning;
   std::shared_ptr<const TableDescription> keys;

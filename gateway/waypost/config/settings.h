@@ -176,6 +176,7 @@ struct PluginSettings {
   std::string name;
   std::string type;
   bool is_external = false;
+  bool is_cache = false;
   // It is a route's action, and no table lists it.
   bool is_handler = false;
   Position position;

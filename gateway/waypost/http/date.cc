@@ -18,11 +18,17 @@ DateText::DateText(WallTime time) {
 }
 
 std::optional<WallTime> parse_date(std::string_view text) {
-  std::array<char, 30> terminated{};
-  if (text.size() != terminated.size() - 1) return std::nullopt;
+  std::array<char, 40> terminated{};
+  if (text.size() >= terminated.size()) return std::nullopt;
   text.copy(terminated.data(), text.size());
+  // A year of two digits would be read as it stands.
+  const bool is_usual = text.size() == DateText::kSize && text[3] == ',';
+  const char* obsolete =
+      text.ends_with("GMT") ? "%A, %d-%b-%y %H:%M:%S GMT" : "%a %b %e %H:%M:%S %Y";
   std::tm parts{};
-  if (strptime(terminated.data(), kDateFormat, &parts) == nullptr) return std::nullopt;
+  if (strptime(terminated.data(), is_usual ? kDateFormat : obsolete, &parts) !=
+      &terminated[text.size()])
+    return std::nullopt;
   return WallTime(std::chrono::seconds(timegm(&parts)));
 }
 

@@ -60,6 +60,8 @@ struct RequestHead : Head {
 };
 
 struct ResponseHead : Head {
+  // Its body ends where the connection does, so one that breaks off looks whole.
+  bool ends_at_close = false;
   int status = 0;
   // Empty for the usual phrase.
   std::string_view reason;

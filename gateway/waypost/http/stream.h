@@ -102,6 +102,8 @@ class ClientStream : public Stream {
   virtual bool is_connecting() const = 0;
   // Whether the server has yet to be dialled, for want of a file descriptor.
   virtual bool awaits_descriptor() const = 0;
+  // The client that the request was made for is leaving, and its allowance goes with it.
+  virtual void forget_client() {}
 
  protected:
   ~ClientStream() = default;
@@ -113,7 +115,8 @@ class ResponseHandler : public StreamHandler {
   virtual void on_connected() = 0;
   // The handler may change the head before it passes it on.
   virtual void on_response(ResponseHead& head) = 0;
-  // Of the client that the request is made for, if it has one. Good until the stream is closed.
+  // Of the client that the request is made for, if it has one. Good until the stream is closed, or
+  // has forgotten the client.
   virtual Allowance* client_allowance() { return nullptr; }
 
  protected:
@@ -122,6 +125,9 @@ class ResponseHandler : public StreamHandler {
 
 // The same fields, with their text in the arena.
 Headers copy_of(const Headers& fields, Arena& arena);
+
+// The same for a whole head.
+RequestHead copy_of(const RequestHead& head, Arena& arena);
 
 // For send_end.
 const Headers& no_trailers();

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <sys/uio.h>
 #include <algorithm>
 #include <array>
+#include <cerrno>
 
 namespace waypost::net {
 namespace {
@@ -32,6 +34,15 @@ ssize_t Pipe::fill_from(int socket, size_t most) {
                                  std::min(most, kPipeCapacity), SPLICE_F_NONBLOCK);
   if (count > 0) size_ += static_cast<size_t>(count);
   return count;
+}
+
+bool Pipe::borrow(std::string_view bytes) {
+  if (!may_borrow_) return false;
+  const iovec pages{const_cast<char*>(bytes.data()), bytes.size()};
+  const ssize_t count = ::vmsplice(inlet_.get(), &pages, 1, SPLICE_F_NONBLOCK);
+  if (count < 0 && (errno == EPERM || errno == ENOSYS)) may_borrow_ = false;
+  if (count > 0) size_ += static_cast<size_t>(count);
+  return count > 0;
 }
 
 ssize_t Pipe::pour_into(int socket) {

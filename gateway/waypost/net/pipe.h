@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <string_view>
 
 #include "waypost/base/containers/buffer.h"
 #include "waypost/base/unique_fd.h"
@@ -17,6 +18,9 @@ class Pipe {
   // False if the system will not give one, or not let it be used.
   bool open(DescriptorBudget* budget);
 
+  // Takes the pages that hold `bytes`, with no copy. The system may read them long after they have
+  // left the pipe, so they must never be written to again. False if it took none.
+  bool borrow(std::string_view bytes);
   // These two return what recv and send would.
   ssize_t fill_from(int socket, size_t most);
   ssize_t pour_into(int socket);
@@ -31,6 +35,7 @@ class Pipe {
   UniqueFd inlet_;
   size_t size_ = 0;
   bool is_refused_ = false;
+  bool may_borrow_ = true;
 };
 
 }  // namespace waypost::net

@@ -40,6 +40,7 @@ class Dispatcher : Pinned {
   upstream::WorkerContext& worker() { return worker_; }
   upstream::FairShares& shares() { return shares_; }
   upstream::Mirrors& mirrors() { return mirrors_; }
+  Background& background() { return background_; }
   telemetry::AccessLog& access_log() { return access_log_; }
   SpanExporter& spans() { return spans_; }
   // By its place in the table. Null until this worker has counted a request of it.
@@ -53,6 +54,7 @@ class Dispatcher : Pinned {
   upstream::WorkerContext worker_;
   upstream::FairShares& shares_;
   upstream::Mirrors mirrors_{worker_, shares_};
+  Background background_{net::OwnedSet<Detached>(worker_.loop), shares_};
   plugin::WorkerPlugins plugins_;
   SpanExporter spans_;
   telemetry::AccessLog& access_log_;

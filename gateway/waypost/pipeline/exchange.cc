@@ -34,7 +34,8 @@ Exchange::Exchange(Dispatcher& dispatcher)
                       .on_interrupted = bind<&Exchange::on_interrupted>(this)}),
       chain_(dispatcher.worker(), request_, {request_body_, response_body_},
              bind<&Exchange::follow>(this)),
-      responders_({dispatcher.worker(), dispatcher.mirrors(), request_, admission_}),
+      responders_({dispatcher.worker(), dispatcher.mirrors(), dispatcher.background(), request_,
+                   admission_}),
       report_(dispatcher, request_, chain_),
       request_timer_(dispatcher.worker().loop, bind<&Exchange::on_request_timeout>(this)) {}
 

@@ -165,6 +165,7 @@ class Exchange final : public ListNode<Exchange>, public http::RequestHandler, R
   void send_plugin_answer(const Verdict& verdict);
   void send_answer(bool is_urgent = false);
   void filter_response(http::ResponseHead& head, bool is_urgent);
+  void inform_caches(http::ResponseHead& head);
   void collect_response_body();
   void send_head(http::ResponseHead& head);
   void end_response_early();
@@ -202,6 +203,8 @@ class Exchange final : public ListNode<Exchange>, public http::RequestHandler, R
   Offer offer_;
   Draining drain_;
 
+  // Set only for a request that has outlived its table. What follows may refer to it.
+  std::unique_ptr<const Route> own_route_;
   Request request_;
   answers::Answer answer_;
   Admission admission_;
@@ -213,8 +216,6 @@ class Exchange final : public ListNode<Exchange>, public http::RequestHandler, R
   // For a client that stops sending a body which is being collected or measured.
   net::Timer request_timer_;
   net::Task end_response_early_{bind<&Exchange::end_response_early>(this)};
-  // Set only for a request that has outlived its table.
-  std::unique_ptr<const Route> own_route_;
 };
 
 }  // namespace waypost::pipeline

@@ -1,5 +1,6 @@
 #include "waypost/pipeline/report.h"
 
+#include "waypost/cache/cache.h"
 #include "waypost/config/secrets/path_mask.h"
 #include "waypost/http/grpc.h"
 #include "waypost/pipeline/dispatcher.h"
@@ -129,6 +130,8 @@ void Report::count(Duration duration, telemetry::RouteStats::Bytes bytes) const 
     stats.record(worker, request_.head.method, status(), duration, bytes);
   }
   if (request_.is_grpc) stats.record_grpc(worker, grpc_status());
+  if (const auto result = request_.cache.outcome.result)
+    request_.cache.cache->stats().record(worker, *result);
   const plugin::Instance* holder = chain_.intervener();
   // A gRPC client is refused with a 200.
   const int outcome = facts_.refusal != 0 ? facts_.refusal : facts_.status;
@@ -194,6 +197,10 @@ void Report::describe_outcome(telemetry::AccessRecord& record) const {
       record.reason = "The plugin answered in place of the route.";
   }
   record.dropped_trailers = facts_.dropped_trailers;
+  if (const cache::Outcome& outcome = request_.cache.outcome; outcome.result) {
+    record.cache = telemetry::kCacheResultNames[static_cast<size_t>(*outcome.result)];
+    record.cache_reason = outcome.reason;
+  }
   if (!facts_.failure) return;
   const http::CauseTraits traits = http::traits_of(*facts_.failure);
   record.error = traits.log_name;

@@ -9,6 +9,7 @@
 #include "waypost/answers/problem.h"
 #include "waypost/http/stream.h"
 #include "waypost/pipeline/admission.h"
+#include "waypost/pipeline/detached.h"
 #include "waypost/pipeline/plan/outcome.h"
 #include "waypost/telemetry/access_log/record.h"
 #include "waypost/upstream/mirror.h"
@@ -53,6 +54,7 @@ class Responder : public http::Stream, Pinned {
   struct Context {
     upstream::WorkerContext& worker;
     upstream::Mirrors& mirrors;
+    Background& background;
     Request& request;
     Admission& admission;
   };

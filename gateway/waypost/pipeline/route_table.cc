@@ -1,4 +1,5 @@
 #include "waypost/pipeline/route_table.h"
+#include "waypost/cache/cache.h"
 #include "waypost/pipeline/plan/versions.h"
 
 #include <unordered_map>
@@ -50,6 +51,44 @@ std::string_view version_label(const routing::Rule& rule) {
   return rule.version ? std::string_view(rule.version->text()) : "";
 }
 
+using CacheIndex = std::unordered_map<const config::PluginSettings*, std::shared_ptr<cache::Cache>>;
+
+std::shared_ptr<cache::Cache> cache_for(const config::PluginSettings& plugin,
+                                        const LastingState& state) {
+  const uint64_t size = cache::settings_of(*plugin.options).size;
+  const auto stats = state.metrics.cache(plugin.name);
+  return state.registry.get<cache::Cache>(plugin.name + '\n' + std::to_string(size), [&] {
+    return std::make_shared<cache::Cache>(plugin.name, size, stats);
+  });
+}
+
+// Stored answers are found again after a reload only if this is the same. So it covers what could
+// change an answer, and not such things as a timeout or a rate limit.
+uint64_t cache_scope(const config::RouteSettings& route, const cache::Settings& settings) {
+  const cache::Defaults& defaults = settings.defaults;
+  config::Fingerprint scope;
+  scope.add(config::digest_of(route.name, version_label(route.rule), settings.key, defaults.ttl,
+                              defaults.while_revalidating, defaults.if_error));
+  for (const auto& plugin : route.plugins) {
+    const config::PluginOptions::Traits& traits = plugin->traits;
+    if (plugin->is_external || !traits.set_fields.empty() || !traits.replaced_fields.empty())
+      scope.add(plugin->fingerprint);
+  }
+  return scope.value();
+}
+
+std::shared_ptr<const std::vector<RouteCache>> caches_of(const config::RouteSettings& route,
+                                                         const CacheIndex& index) {
+  std::vector<RouteCache> caches;
+  for (size_t place = 0; place < route.plugins.size(); ++place) {
+    const config::PluginSettings& plugin = *route.plugins[place];
+    if (plugin.is_cache)
+      caches.push_back(
+          {place, index.at(&plugin), cache_scope(route, cache::settings_of(*plugin.options))});
+  }
+  return caches.empty() ? nullptr : std::make_shared<std::vector<RouteCache>>(std::move(caches));
+}
+
 bool manages_names(const config::ListenerSettings& listener) {
   return listener.tls && !listener.tls->managed_names.empty();
 }
@@ -76,7 +115,13 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
     }
     return instance;
   };
-  for (const auto& plugin : settings_->plugins) instances_[plugin.get()] = bind_plugin(plugin);
+  Caches caches;
+  CacheIndex cache_index;
+  for (const auto& plugin : settings_->plugins) {
+    instances_[plugin.get()] = bind_plugin(plugin);
+    if (plugin->is_cache)
+      cache_index[plugin.get()] = caches.emplace_back(cache_for(*plugin, state));
+  }
 
   for (const auto& own : {settings_->validator, settings_->migrator}) {
     if (!own) continue;
@@ -97,7 +142,8 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
              .error_pages = settings_->errors,
              .log_content = settings_->log_content,
              .group_errors = settings_->group_errors,
-             .path_mask = settings_->path_mask});
+             .path_mask = settings_->path_mask,
+             .caches = std::move(caches)});
   unmatched_ = {.policy = policy,
                 .stats = state.metrics.unmatched(),
                 .plugins = chain_of(settings_->server.plugins)};
@@ -118,7 +164,8 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
                        .policy = policy,
                        .stats = state.metrics.route(route->name, version_label(route->rule)),
                        .clusters = clusters_for(*route->action),
-                       .plugins = chain_of(route->plugins)});
+                       .plugins = chain_of(route->plugins),
+                       .caches = caches_of(*route, cache_index)});
     for (const config::PluginSettings* own : own_plugins_of(*route, *settings_))
       routes_.back().plugins.push_back(instance_of(*own));
     if (const auto handler = route->action->handler())

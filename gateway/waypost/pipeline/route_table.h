@@ -14,7 +14,21 @@
 #include "waypost/telemetry/metrics/metrics.h"
 #include "waypost/upstream/cluster.h"
 
+namespace waypost::cache {
+class Cache;
+}
+
 namespace waypost::pipeline {
+
+using Caches = std::vector<std::shared_ptr<cache::Cache>>;
+
+// A cache on one route's list.
+struct RouteCache {
+  size_t place = 0;
+  std::shared_ptr<cache::Cache> cache;
+  // For cache::Use.
+  uint64_t scope = 0;
+};
 
 // The few table-wide settings that a request needs after it has been routed.
 struct Policy {
@@ -28,6 +42,8 @@ struct Policy {
   // Each may be null.
   std::shared_ptr<const config::GroupErrors> group_errors;
   std::shared_ptr<const config::PathMask> path_mask;
+  // All of the table's, in file order.
+  Caches caches;
 
   SharedErrorPages pages() const { return {error_pages, group_errors.get()}; }
 };
@@ -45,6 +61,8 @@ struct Route {
   std::shared_ptr<const Clusters> clusters;
   // Those of the settings, and then any migrator, validator and handler.
   plugin::Chain plugins;
+  // Null if it has none.
+  std::shared_ptr<const std::vector<RouteCache>> caches;
   // For a retired route: how many of the last of `plugins` only find out who is calling.
   size_t inquirers = 0;
   // Where a claim may choose another: the route in each of its versions, by age.
@@ -68,6 +86,7 @@ class RouteTable : Pinned {
 
   const config::Settings& settings() const { return *settings_; }
   const Clusters& clusters() const { return clusters_; }
+  const Caches& caches() const { return unmatched_.policy->caches; }
   // For spans. Null while tracing is off.
   const std::shared_ptr<upstream::Cluster>& collector() const { return collector_; }
   const std::shared_ptr<telemetry::TrafficStats>& traffic() const { return traffic_; }

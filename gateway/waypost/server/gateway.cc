@@ -11,6 +11,7 @@
 #include "waypost/analysis/phrases.h"
 #include "waypost/analysis/warnings/warnings.h"
 #include "waypost/base/log/log.h"
+#include "waypost/cache/cache.h"
 #include "waypost/server/environment.h"
 #include "waypost/server/overload/resources.h"
 #include "waypost/server/upgrade/inheritance.h"
@@ -143,14 +144,30 @@ std::optional<Error> Gateway::install(const Reloader::TablePointer& table,
   access_log_.apply(std::move(*log));
   discovery_.follow(table->clusters(), settings.name_servers);
   admin_routes_.follow(table);
-  workers_.publish(table, listeners_.traffic, [this, &settings, on_live = std::move(on_live)] {
-    admin_.configure(listeners_.admin_sockets(), settings.admin);
-    metrics_.set_table(settings.route_count(), fmt::format("{:016x}", settings.hash));
-    acme_.follow(settings);
-    take_managed_certificates();
-    on_live();
-  });
+  workers_.publish(table, listeners_.traffic,
+                   [this, &settings, &caches = table->caches(), on_live = std::move(on_live)] {
+                     admin_.configure(listeners_.admin_sockets(), settings.admin);
+                     metrics_.set_table(settings.route_count(),
+                                        fmt::format("{:016x}", settings.hash));
+                     follow_caches(caches);
+                     acme_.follow(settings);
+                     take_managed_certificates();
+                     on_live();
+                   });
   return std::nullopt;
+}
+
+// A long request may keep an old cache alive, but not its content.
+void Gateway::follow_caches(const pipeline::Caches& next) {
+  for (const auto& old : std::exchange(caches_, next)) {
+    if (std::ranges::count(next, old) == 0) old->store().shed(1);
+  }
+  for (const auto& cache : next) cache->stats().size = static_cast<int64_t>(cache->store().size());
+}
+
+void Gateway::shrink_caches() {
+  constexpr double kStep = 0.25;
+  for (const auto& cache : caches_) cache->store().shed(kStep);
 }
 
 void Gateway::take_managed_certificates() {

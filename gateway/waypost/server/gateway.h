@@ -39,6 +39,8 @@ class Gateway : Pinned {
                              std::shared_ptr<const config::Settings> settings,
                              net::FileWatcher::SystemTime read_at);
   std::optional<Error> install(const Reloader::TablePointer& table, std::function<void()> on_live);
+  void follow_caches(const pipeline::Caches& next);
+  void shrink_caches();
   void take_managed_certificates();
   void hand_out_managed_certificates();
   void renew_certificates();
@@ -58,7 +60,9 @@ class Gateway : Pinned {
   void check_drained();
 
   net::EventLoop loop_;
-  MemoryWatch memory_{loop_};
+  // Those of the live table.
+  pipeline::Caches caches_;
+  MemoryWatch memory_{loop_, [this] { shrink_caches(); }};
   StateRegistry registry_;
   telemetry::Metrics metrics_;
   acme::Manager acme_;

@@ -60,6 +60,7 @@ void Worker::commit(const std::vector<Listener>& listeners) {
 
 void Worker::abort() {
   for (Frontend& frontend : frontends_) frontend.abort();
+  dispatcher_.background().jobs.for_each_busy([](pipeline::Detached& job) { job.abort(); });
 }
 
 void Worker::shed_clients() {

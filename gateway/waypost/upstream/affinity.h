@@ -37,12 +37,13 @@ class Affinity {
       : attachment_(attachment), client_(client) {}
 
   bool has_client() const { return attachment_ != nullptr; }
+  bool may_have_logins() const { return has_client() && *attachment_; }
   // The same logins, which last at least as long as `holder` keeps them.
   Affinity shared_with(http::Attachment& holder) const;
 
   // Null if there is none, or its connections have closed. Good until the next keep().
   const Login* login_to(std::string_view upstream) const {
-    return has_client() && *attachment_ ? find(upstream) : nullptr;
+    return may_have_logins() ? find(upstream) : nullptr;
   }
   // In place of any earlier login to that upstream.
   void keep(const std::string& upstream, std::weak_ptr<const Server> server,

@@ -69,6 +69,10 @@ class Call final : http::ResponseHandler, Pinned {
   bool carries_trailers() const { return stream_ != nullptr && stream_->carries_trailers(); }
   bool is_congested() const { return stream_ == nullptr || stream_->is_congested(); }
   void set_paused(bool paused);
+  // For a call that goes on without its client, once the handler no longer gives an allowance.
+  void forget_client() {
+    if (stream_ != nullptr) stream_->forget_client();
+  }
   // Cancels whatever is unfinished.
   void close();
 

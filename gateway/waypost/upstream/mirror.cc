@@ -30,14 +30,10 @@ Mirror::Mirror(Mirrors& owner, WorkerContext& worker, std::shared_ptr<Cluster> c
                const http::RequestHead& request, std::optional<uint64_t> hash)
     : owner_(owner),
       cluster_(std::move(cluster)),
-      request_(request),
+      request_(http::copy_of(request, arena_)),
       share_(owner.shares_, worker.id),
       call_(worker, *this),
       answer_timer_(worker.loop, bind<&Mirror::end_call>(this)) {
-  for (std::string_view* text :
-       {&request_.method_name, &request_.target, &request_.authority, &request_.host})
-    *text = arena_.copy(*text);
-  request_.headers = http::copy_of(request.headers, arena_);
   request_.headers.remove(http::FieldId::kExpect);
   share_.take(cluster_->settings().name, {}, {.onward = cluster_->settings().http2 ? 0U : 1U});
   call_.start(*cluster_, CallTerms::of(cluster_->settings()), request_, hash);

@@ -83,6 +83,9 @@ struct Monitoring : GatewayTest {
       servers = "@refused@"
       protocol = "http2"
 
+      [plugin.store]
+      type = "cache"
+
       [plugin.keys]
       type = "api_key"
       keys = { mobile = "open-sesame" }

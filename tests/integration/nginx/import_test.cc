@@ -85,6 +85,45 @@ upstream = "app"
 )");
 }
 
+TEST_F(NginxImport, CarriesACacheOverAndKeepsFromItWhatNginxDoes) {
+  const Finished result = import(R"(
+proxy_cache_path /var/cache/pages levels=1:2 keys_zone=pages:10m max_size=100m inactive=1h;
+map $http_x_preview $skip { default 0; yes 1; }
+server {
+  proxy_cache pages;
+  proxy_cache_lock on;
+  proxy_cache_valid 200 302 10m;
+  proxy_cache_valid 404 1m;
+  proxy_cache_key "$scheme$proxy_host$request_uri|${cookie_lang}";
+  proxy_cache_use_stale error timeout updating;
+  proxy_no_cache $cookie_session $skip;
+  location / { proxy_pass http://127.0.0.1:1; }
+  location /live { proxy_cache off; proxy_pass http://127.0.0.1:1; }
+  location /geo { proxy_cache_key $uri$geoip_city; proxy_pass http://127.0.0.1:1; }
+})");
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, HasSubstr(R"([plugin.pages]
+type = "cache"
+size = "100MiB"
+default_ttl = "10m"
+stale_if_error = "1h"
+stale_while_revalidate = "1h"
+key = "${cookie.lang}"
+)"));
+  EXPECT_THAT(result.err, HasSubstr("site.conf:8: warning: \"proxy_cache_valid\" is not carried"));
+  EXPECT_THAT(result.err, HasSubstr("geoip_city"));
+  const auto is_cached = [this](Arguments words) {
+    words.insert(words.begin(), {waypost_binary(), "explain", "-c", files.path("table.toml")});
+    return run(words).out.find("pages") != std::string::npos;
+  };
+  EXPECT_TRUE(is_cached({"/"}));
+  EXPECT_TRUE(is_cached({"/", "-H", "Cookie: lang=de"}));
+  EXPECT_FALSE(is_cached({"/", "-H", "Cookie: session=1"}));
+  EXPECT_FALSE(is_cached({"/", "-H", "X-Preview: yes"}));
+  EXPECT_FALSE(is_cached({"/live"}));
+  EXPECT_FALSE(is_cached({"/geo"})) << "cities would share answers";
+}
+
 TEST_F(NginxImport, NamesEachDirectiveThatItLeavesOutWithItsFileAndLine) {
   files.write("snippets/cache.conf", "\nproxy_cache zone;\n");
   const Finished result = import(R"(sendfile on;

@@ -10,6 +10,7 @@ from ..protocols import websocket
 from ..protocols.link import Link
 from ..protocols.stream import Fields, Stream
 from ..record import Record
+from .catalog import Catalog
 
 
 class Service:
@@ -20,6 +21,7 @@ class Service:
         self._record = record
         self._hanging = hanging
         self._rng = rng
+        self._catalog = Catalog(record, rng)
         record.expect("backend faults", FAULTS)
         record.expect("backends saw", ("health checks", "retries", "mirrored copies"))
 
@@ -30,6 +32,8 @@ class Service:
         elif self.upstream is layout.AUTH:
             await stream.send_head({":status": "401" if "x-deny" in head else "200",
                                     "x-user": head["x-id"], "content-length": "0"}, last=True)
+        elif self.upstream in layout.CATALOGS:
+            await self._catalog.serve(stream, head)
         else:
             await self._serve_order(stream, head)
 

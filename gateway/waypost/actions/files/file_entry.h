@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "waypost/actions/files/preconditions.h"
+#include "waypost/actions/preconditions.h"
 #include "waypost/base/arena.h"
 #include "waypost/base/unique_fd.h"
 

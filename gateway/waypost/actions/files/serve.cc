@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "waypost/actions/files/navigation.h"
-#include "waypost/actions/files/preconditions.h"
 #include "waypost/actions/files/variants.h"
+#include "waypost/actions/preconditions.h"
 #include "waypost/actions/url_template.h"
 #include "waypost/base/text.h"
 

@@ -4,23 +4,22 @@
 #include <utility>
 
 #include "waypost/actions/proxy/buffering_responder.h"
-#include "waypost/actions/proxy/location.h"
+
 #include "waypost/actions/proxy/split.h"
 #include "waypost/actions/url_template.h"
-#include "waypost/base/hash.h"
+
 #include "waypost/base/text.h"
 #include "waypost/http/grpc.h"
-#include "waypost/http/hops.h"
-#include "waypost/http/syntax.h"
+
+#include "waypost/actions/proxy/cached/request_key.h"
+#include "waypost/actions/proxy/cached/responder.h"
+#include "waypost/actions/proxy/destination.h"
 #include "waypost/pipeline/plan/versions.h"
 #include "waypost/pipeline/route_table.h"
 #include "waypost/routing/query.h"
 
 namespace waypost::actions {
 namespace {
-
-// In a loop, each round would double the copies.
-constexpr size_t kMostMirroredHops = 4;
 
 // A path that a client may not send must not reach a backend by way of a rewrite either.
 bool is_forbidden_path(std::string_view text, Arena& arena) {
@@ -73,16 +72,6 @@ std::optional<std::string_view> forward_target(const Proxy& proxy, pipeline::Req
   return query.empty() ? path : arena.join({path, query});
 }
 
-// Nothing where the key is empty.
-std::optional<uint64_t> hash_of(const routing::Template& key, pipeline::Request& request) {
-  if (key.is_constant() && key.constant_text().empty()) return std::nullopt;
-  const std::string_view text =
-      key.expand(request.variables(), routing::Escaping::kText, request.arena).value_or("");
-  // With its variables empty, a key's fixed text would send all such requests one way.
-  if (text.size() == key.constant_text().size() && !key.is_constant()) return std::nullopt;
-  return stable_hash(text);
-}
-
 }  // namespace
 
 pipeline::Outcome Proxy::settle(pipeline::Request& request, answers::Answer& /*answer*/) const {
@@ -91,6 +80,8 @@ pipeline::Outcome Proxy::settle(pipeline::Request& request, answers::Answer& /*a
   const std::optional<std::string_view> target = forward_target(*this, request);
   if (!target) return pipeline::kUnsafeValue;
   request.head.target = *target;
+  if (request.cache.cache != nullptr && !bypasses_cache(request))
+    return pipeline::Delegated{.responder = pipeline::responder_of<CachingResponder>};
   // A gRPC stream may not end until it has been answered.
   const bool buffers = buffer_request && request.head.has_body && !request.is_grpc;
   return pipeline::Delegated{.responder = buffers ? pipeline::responder_of<BufferingResponder>
@@ -105,55 +96,20 @@ size_t Proxy::choose_branch(pipeline::Request& request, Random& random) const {
 
 void ProxyResponder::start(pipeline::ResponseSink& sink) {
   sink_ = &sink;
-  const auto& proxy = pipeline::action_of<Proxy>(request_);
-  settings_ = &proxy;
-  const size_t branch = proxy.split ? pipeline::branch_of(request_, context_.worker.random) : 0;
-  upstream::Cluster& usual = *(*request_.route->clusters)[branch];
-  upstream::Cluster& cluster = request_.chosen_upstream ? *request_.chosen_upstream : usual;
-  const std::optional<std::string_view> host = host_for(cluster.settings());
-  if (!host) return sink.on_refusal(pipeline::kUnsafeValue);
+  settings_ = &pipeline::action_of<Proxy>(request_);
+  removed_prefix_ = request_.plan.removed_prefix();
+  const std::optional<Destination> destination = destination_of(request_, context_.worker.random);
+  if (!destination) return sink.on_refusal(pipeline::kUnsafeValue);
+  upstream::Cluster& cluster = *destination->cluster;
   if (const auto failure =
           context_.admission.take_share(cluster.settings().name, !cluster.settings().http2))
     return sink.on_responder_failed(*failure);
 
-  if (!proxy.mirrors.empty()) start_mirrors();
-  const Terms& terms = proxy.split ? proxy.split->branches[branch].terms : proxy.terms;
-  // Where the route overrides neither, an upstream that a script has chosen keeps its own.
-  const bool is_other = &cluster != &usual;
-  const config::Timeouts& timeouts = is_other && terms.timeouts == usual.settings().timeouts
-                                         ? cluster.settings().timeouts
-                                         : terms.timeouts;
-  const config::Retry& retry =
-      is_other && terms.retry == usual.settings().retry ? cluster.settings().retry : terms.retry;
-  call_.start(cluster, {timeouts, retry, *host}, request_.head,
+  start_mirrors(context_, mirrors_);
+  call_.start(cluster, destination->terms, request_.head,
               hash_of(cluster.settings().hash_on, request_),
               request_.is_grpc ? http::grpc::timeout_in(request_.head.headers) : kForever,
               request_.affinity());
-}
-
-std::optional<std::string_view> ProxyResponder::host_for(const config::UpstreamSettings& upstream) {
-  if (!settings_->host) return upstream.host;
-  const std::optional<std::string_view> host =
-      settings_->host->expand(request_.variables(), routing::Escaping::kHeader, request_.arena);
-  if (!host || !http::host_of_authority(*host)) return std::nullopt;
-  return host->empty() ? upstream.host : host;
-}
-
-void ProxyResponder::start_mirrors() {
-  constexpr uint64_t kPartsOfAPercent = 1'000'000;
-  const http::RequestHead& head = request_.head;
-  if (head.upgrades || http::count_gateway_hops(head.headers) > kMostMirroredHops) return;
-  const std::vector<Mirror>& all = settings_->mirrors;
-  const auto clusters = std::span(*request_.route->clusters).last(all.size());
-  // Nothing may throw between a mirror's start and its being listed.
-  mirrors_.reserve(all.size());
-  for (size_t i = 0; i < all.size(); ++i) {
-    const uint64_t draw = context_.worker.random.below(100 * kPartsOfAPercent);
-    if (static_cast<double>(draw) >= all[i].percent * kPartsOfAPercent) continue;
-    const std::optional<uint64_t> hash = hash_of(clusters[i]->settings().hash_on, request_);
-    if (upstream::Mirror* mirror = context_.mirrors.start(clusters[i], head, hash))
-      mirrors_.push_back(mirror);
-  }
 }
 
 void ProxyResponder::send_data(std::string_view data) {
@@ -177,52 +133,17 @@ void ProxyResponder::close() {
 }
 
 void ProxyResponder::on_response(http::ResponseHead& head) {
-  if (std::ranges::count(settings_->intercept_errors, head.status) > 0) return intercept(head);
-  if (!head.is_interim()) map_for_client(head.headers);
+  if (const auto problem = interception_of(head, *settings_, request_.arena))
+    return sink_->on_refusal(*problem);
+  if (!head.is_interim()) {
+    map_for_client(*settings_, {request_.head, request_.origin.scheme, removed_prefix_},
+                   *call_.member(), head.headers, request_.arena);
+  }
   sink_->on_response(head);
 }
 
-// It keeps the fields without which the status would be of no use to the client.
-void ProxyResponder::intercept(const http::ResponseHead& head) {
-  const auto kept = [&](std::string_view name) {
-    return http::joined_list(head.headers, name, request_.arena);
-  };
-  sink_->on_refusal({.status = head.status,
-                     .detail = "The upstream answered with an error.",
-                     .retry_after = kept("Retry-After"),
-                     .challenge = kept("WWW-Authenticate"),
-                     .allow = kept("Allow"),
-                     .content_range = head.status == 416 ? kept("Content-Range") : ""});
-}
-
-void ProxyResponder::map_for_client(http::Headers& headers) {
-  const Proxy& proxy = *settings_;
-  if (!proxy.rewrite_location || !has_mappable_fields(headers)) return;
-  const http::RequestHead& head = request_.head;
-  const auto sent = [&head](http::FieldId id) {
-    std::string_view values = head.headers.find(id).value_or("");
-    return trim(take_until(values, ','));
-  };
-  const upstream::Member& member = *call_.member();
-  const UrlMapping mapping{
-      .client = {.scheme = request_.origin.scheme,
-                 .authorities = {sent(http::FieldId::kHost), sent(http::FieldId::kXForwardedHost)},
-                 .prefix = request_.plan.removed_prefix(),
-                 .whole_prefix = sent(http::FieldId::kXForwardedPrefix)},
-      .upstream = {.scheme = member.scheme(),
-                   .authorities = {head.authority, member.authority, member.server->label()},
-                   .port = member.server->endpoint()->destination.address.port(),
-                   .prefix = proxy.replace_prefix,
-                   .path = head.path()}};
-  map_fields(headers, mapping, request_.arena);
-}
-
 void ProxyResponder::describe(telemetry::AccessRecord& record, Instant now) const {
-  if (!call_.is_open()) return;
-  record.upstream = call_.cluster().settings().name;
-  if (call_.member() != nullptr) record.server = call_.member()->server->label();
-  record.upstream_duration = now - call_.started_at();
-  record.attempts = call_.attempts();
+  describe_call(call_, record, now);
 }
 
 }  // namespace waypost::actions

@@ -51,17 +51,12 @@ class ProxyResponder : public pipeline::Responder, upstream::CallHandler {
   bool is_holding_up() const override { return sink_->is_holding_up(); }
   Allowance* client_allowance() override { return sink_->client_allowance(); }
 
-  // Nothing if the route's `host` gives something that is no host.
-  std::optional<std::string_view> host_for(const config::UpstreamSettings& upstream);
-  void start_mirrors();
-  void intercept(const http::ResponseHead& head);
-  void map_for_client(http::Headers& headers);
-
   Context context_;
   pipeline::Request& request_;
   pipeline::ResponseSink* sink_ = nullptr;
   // Kept, since by the time of the answer its route may have left the CPU's cache.
   const Proxy* settings_ = nullptr;
+  std::string_view removed_prefix_;
   upstream::Call call_;
   // Until the request has ended.
   std::vector<upstream::Mirror*> mirrors_;

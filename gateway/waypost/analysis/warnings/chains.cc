@@ -68,7 +68,8 @@ void ChainCheck::check_order(const config::PluginList& plugins,
       std::ranges::find_if(plugins, [](const auto& plugin) { return plugin->traits.identifies; });
   if (first == plugins.end()) return;
   for (auto early = plugins.begin(); early != first; ++early) {
-    if (!(*early)->traits.reads_consumer || !reported_.emplace(early->get(), first->get()).second)
+    if (!(*early)->traits.reads_consumer || (*early)->is_cache ||
+        !reported_.emplace(early->get(), first->get()).second)
       continue;
     messages.push_back(fmt::format(
         "plugin {0} uses ${{consumer}} or a claim, but runs before plugin {1}, which sets them, so "

@@ -12,22 +12,16 @@
 namespace waypost::config {
 namespace {
 
-constexpr auto kOwnFields = std::to_array<std::string_view>({"attempts",    "bytes_in",
-                                                             "bytes_out",   "client",
-                                                             "consumer",    "dropped_trailers",
-                                                             "duration_ms", "ended_by",
-                                                             "error",       "error_detail",
-                                                             "grpc_status", "host",
-                                                             "listener",    "matched_on",
-                                                             "method",      "path",
-                                                             "phase",       "plugin",
-                                                             "protocol",    "reason",
-                                                             "request_id",  "requested_version",
-                                                             "route",       "scheme",
-                                                             "server",      "status",
-                                                             "time",        "trace_id",
-                                                             "upstream",    "upstream_duration_ms",
-                                                             "user_agent",  "version"});
+constexpr auto kOwnFields = std::to_array<std::string_view>(
+    {"attempts",     "bytes_in", "bytes_out",  "cache",
+     "cache_reason", "client",   "consumer",   "dropped_trailers",
+     "duration_ms",  "ended_by", "error",      "error_detail",
+     "grpc_status",  "host",     "listener",   "matched_on",
+     "method",       "path",     "phase",      "plugin",
+     "protocol",     "reason",   "request_id", "requested_version",
+     "route",        "scheme",   "server",     "status",
+     "time",         "trace_id", "upstream",   "upstream_duration_ms",
+     "user_agent",   "version"});
 
 void read_access_log(const Value& value, LogSettings& log) {
   const std::string word = value.is_false() ? "off" : value.nonempty_string().value_or("stdout");

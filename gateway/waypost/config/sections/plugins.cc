@@ -28,6 +28,7 @@ DefinedPlugin read_plugin(const Value& definition, const PluginTypes& types,
   if (const std::optional<size_t> type = table.require("type").choice("plugin type", type_names)) {
     plugin->type = types[*type].name;
     plugin->is_external = types[*type].is_external;
+    plugin->is_cache = types[*type].is_cache;
     plugin->options = types[*type].read(table);
     if (types[*type].calls_any_upstream) plugin->upstreams = upstreams.use_all();
     if (plugin->options) plugin->traits = plugin->options->traits();

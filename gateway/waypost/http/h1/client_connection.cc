@@ -122,6 +122,7 @@ bool ClientConnection::read_head(std::string_view& input) {
   } else {
     decoder_ = BodyDecoder(response_, transport.chunked, &leniency_);
   }
+  response_.ends_at_close = decoder_.ends_at_close();
   if (!response_.is_interim()) {
     state_.move_to(State::kBody);
     reusable_ = transport.keep_alive && !decoder_.ends_at_close();

@@ -83,7 +83,10 @@ class Channel : public ListNode<Channel> {
   void open(int32_t id) { id_ = id; }
   void attach(StreamHandler& handler);
   // For a stream to an upstream, which counts against its client's connection too.
-  void share_cost_with(Allowance* client) { client_allowance_ = client; }
+  void share_cost_with(Allowance* client) {
+    client_charge_.release();
+    client_allowance_ = client;
+  }
   // For a head that nghttp2 has yet to send, and for text that stays until the stream ends.
   void note_block_queued(size_t bytes);
   void note_text_kept(size_t bytes);

@@ -30,6 +30,8 @@ class ClientConnection::ResponseStream final : public Channel, public ClientStre
     share_cost_with(handler.client_allowance());
   }
 
+  void forget_client() override { share_cost_with(nullptr); }
+
   // The server's settings have come, and say whether this stream fits.
   void admit(bool fits) {
     if (joined_late_ || !has_handler()) return;

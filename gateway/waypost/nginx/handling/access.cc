@@ -15,21 +15,12 @@
 namespace waypost::nginx {
 namespace {
 
-// Of an argument such as `zone=api`, or empty.
-std::string_view option_of(const Directive& directive, std::string_view name) {
-  for (std::string_view argument : directive.arguments) {
-    if (take_until(argument, '=') == name) return argument;
-  }
-  return {};
-}
-
 const Directive& zone_of(const Directive& limit, const Scope& http) {
   for (const Directive* zone : http.all_own("limit_req_zone")) {
-    std::string_view name = option_of(*zone, "zone");
-    if (take_until(name, ':') == option_of(limit, "zone")) return *zone;
+    std::string_view name = zone->option("zone");
+    if (take_until(name, ':') == limit.option("zone")) return *zone;
   }
-  throw Unsupported(R"(no "limit_req_zone" has the name )" +
-                    config::quote(option_of(limit, "zone")));
+  throw Unsupported(R"(no "limit_req_zone" has the name )" + config::quote(limit.option("zone")));
 }
 
 void add_rate_limit(const Directive& limit, Walk& walk, Handling& handling) {
@@ -38,10 +29,10 @@ void add_rate_limit(const Directive& limit, Walk& walk, Handling& handling) {
   const Directive& zone = zone_of(limit, walk.translation.http);
   const Text key = walk.variables.evaluate(zone.argument(0));
   if (key.empty()) return;
-  std::string_view rate = option_of(zone, "rate");
+  std::string_view rate = zone.option("rate");
   const uint64_t count = number_in(take_until(rate, 'r'), 1, kMost);
   const uint64_t burst =
-      option_of(limit, "burst").empty() ? 0 : number_in(option_of(limit, "burst"), 0, kMost);
+      limit.option("burst").empty() ? 0 : number_in(limit.option("burst"), 0, kMost);
   toml::Fields keys{{"type", toml::string("rate_limit")},
                     {"limit", std::to_string(count)},
                     {"per", toml::string(rate == "/m" ? "1m" : "1s")},
@@ -56,7 +47,7 @@ void add_rate_limit(const Directive& limit, Walk& walk, Handling& handling) {
     keys.set("if", toml::table({{family == "header" ? "headers" : "query", toml::table(test)}}));
   }
   handling.guards.push_back(
-      walk.translation.plugins.add(option_of(limit, "zone"), keys, option_of(limit, "zone")));
+      walk.translation.plugins.add(limit.option("zone"), keys, limit.option("zone")));
 
   Report& report = walk.translation.report;
   if (burst > 0 && std::ranges::count(limit.arguments, "nodelay") == 0)

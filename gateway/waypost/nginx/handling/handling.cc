@@ -7,6 +7,7 @@
 #include "waypost/http/status.h"
 #include "waypost/http/syntax.h"
 #include "waypost/nginx/handling/access.h"
+#include "waypost/nginx/handling/cache.h"
 #include "waypost/nginx/handling/error_pages.h"
 #include "waypost/nginx/handling/headers.h"
 #include "waypost/nginx/handling/proxying.h"
@@ -62,6 +63,7 @@ void add_content(Walk& walk, Handling& handling) {
     return add_files(walk, handling);
   add_proxy(walk, handling);
   add_request_headers(walk, handling);
+  add_cache(walk, handling);
   add_response_headers(walk, Source::kEither, handling);
 }
 

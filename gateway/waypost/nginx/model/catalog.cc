@@ -64,6 +64,9 @@ constexpr auto kCarried = std::to_array<Form>({
     {"hsl", 1, 2, "keepalive_timeout proxy_redirect proxy_cookie_path"},
     {"hsl", 2, 2, "proxy_set_header grpc_set_header auth_request_set"},
     {"hsl", 1, 3, "limit_req"},
+    {"h", 2, kAny, "proxy_cache_path"},
+    {"hsl", 1, 1, "proxy_cache proxy_cache_key"},
+    {"hsl", 1, kAny, "proxy_cache_valid proxy_cache_use_stale proxy_cache_bypass proxy_no_cache"},
     {"hsl", 1, kAny, "index gzip_types resolver proxy_next_upstream proxy_cookie_flags"},
 });
 
@@ -77,7 +80,8 @@ constexpr std::string_view kTuning =
     "keepalive_requests keepalive_time keepalive_disable chunked_transfer_encoding log_not_found "
     "log_subrequest rewrite_log limit_req_log_level resolver_timeout gzip_vary gzip_proxied "
     "gzip_comp_level gzip_disable gzip_http_version ssl_session_* ssl_prefer_server_ciphers "
-    "ssl_dhparam ssl_ecdh_curve absolute_redirect port_in_redirect server_name_in_redirect http2_*";
+    "ssl_dhparam ssl_ecdh_curve absolute_redirect port_in_redirect server_name_in_redirect http2_* "
+    "proxy_cache_lock* proxy_cache_revalidate proxy_cache_background_update proxy_cache_min_uses";
 
 // Modules are many, so a name that sounds like a restriction is taken for one.
 constexpr std::string_view kRestricting =
@@ -101,9 +105,11 @@ constexpr auto kAdvice = std::to_array<Advice>({
     {"fastcgi_* uwsgi_* scgi_* memcached_*",
      "Waypost speaks only HTTP to a backend, and not FastCGI, uwsgi, SCGI or memcached"},
     {"stream mail", "Waypost does not proxy raw TCP, UDP or mail"},
-    {"proxy_cache* proxy_no_cache slice",
-     "Waypost has no cache, so every request goes to the upstream"},
-    {"*_lua* lua_* js_* perl*", "Waypost runs no scripts"},
+    {"proxy_cache_methods", "only answers to GET are stored"},
+    {"proxy_cache_purge", "the admin listener has /cache/purge"},
+    {"proxy_ignore_headers", "a cache obeys Cache-Control, Expires, Set-Cookie and Vary"},
+    {"slice", "a cache stores only whole answers"},
+    {"*_lua* lua_* js_* perl*", "Waypost's scripts have an interface of their own"},
     {"log_format", "the access log has fields of its own, as JSON"},
     {"ssl_ciphers ssl_conf_command", "Waypost chooses its own ciphers"},
     {"ssl_stapling* ssl_trusted_certificate", "Waypost staples no OCSP answers"},

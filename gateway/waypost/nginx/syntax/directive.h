@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "waypost/base/text.h"
 
 namespace waypost::nginx {
 
@@ -29,6 +30,13 @@ struct Directive {
   // Empty if there is none.
   std::string_view argument(size_t index) const {
     return index < arguments.size() ? std::string_view(arguments[index]) : std::string_view();
+  }
+  // Of an argument such as `zone=api`, or empty.
+  std::string_view option(std::string_view key) const {
+    for (std::string_view each : arguments) {
+      if (take_until(each, '=') == key) return each;
+    }
+    return {};
   }
 };
 

@@ -154,6 +154,8 @@ bool FilterChain::enter(plugin::Instance& instance, bool is_inquiry) {
 
 Verdict FilterChain::on_request() {
   if (request_.plan.is_left_to_borrowed()) return go_on_after(enter(*borrowed_, false));
+  if (request_.route->caches)
+    request_.cache = {.is_identified = request_.head.headers.has(http::FieldId::kAuthorization)};
   withheld_.note(plugins(), request_.head.headers);
   security_.begin(plugins());
   return run_request_hooks();
@@ -168,6 +170,7 @@ Verdict FilterChain::run_request_hooks() {
       continue;
     }
     plugin::Instance& instance = *list[next_++];
+    if (instance.settings()->is_cache) continue;
     if (!is_on_branch(next_ - 1) || (request_.plan.is_too_large && instance.settings()->is_handler))
       continue;
     if (instance.settings()->is_handler) withhold_credentials();
@@ -180,8 +183,39 @@ Verdict FilterChain::run_request_hooks() {
       return verdict_;
     }
   }
+  if (request_.route->caches) choose_cache();
   withhold_credentials();
   return {};
+}
+
+// After all hooks, so that its place in the list makes no difference; and while the request still
+// has its credentials, which `key` may name. Of several, the last is the most particular.
+void FilterChain::choose_cache() {
+  const RouteCache* chosen = nullptr;
+  for (const RouteCache& each : *request_.route->caches) {
+    if (is_on_branch(each.place) && is_selected(*plugins()[each.place])) chosen = &each;
+  }
+  if (chosen == nullptr) return;
+  const cache::Settings& settings =
+      cache::settings_of(*plugins()[chosen->place]->settings()->options);
+  const auto values = arena().make_array<std::string_view>(settings.key_parts.size());
+  std::ranges::transform(settings.key_parts, values.begin(), [this](const routing::Template& part) {
+    return part.expand(request_.variables(), routing::Escaping::kText, arena()).value_or("");
+  });
+  const auto authenticates = [](const Visit& visit) {
+    const config::PluginOptions::Traits& traits = visit.instance->settings()->traits;
+    return traits.identifies || traits.authenticates;
+  };
+  const bool is_identified =
+      request_.cache.is_identified || !request_.consumer.empty() || !request_.claims.empty() ||
+      std::ranges::any_of(visits_, authenticates) || !request_.client_cert("fingerprint").empty();
+  request_.cache = {
+      .cache = chosen->cache.get(),
+      .settings = &settings,
+      .is_identified = is_identified,
+      .is_keyed_by_consumer = settings.is_keyed_by_consumer && !request_.consumer.empty(),
+      .scope = chosen->scope,
+      .key_values = values};
 }
 
 void FilterChain::withhold_credentials() {

@@ -153,6 +153,7 @@ class FilterChain final : plugin::HostedContext, Pinned {
 
   Verdict run_request_hooks();
   void withhold_credentials();
+  void choose_cache();
   Verdict run_response_hooks();
   // Each is true if the chain goes on, and otherwise has set the verdict.
   bool enter(plugin::Instance& instance, bool is_inquiry);

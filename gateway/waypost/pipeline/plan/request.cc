@@ -11,6 +11,7 @@ void Request::reset() {
   branch.reset();
   consumer = {};
   claims.clear();
+  if (cache.cache != nullptr) cache = {};
   onward_path = {};
   objections = {};
   findings = {};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "waypost/base/arena.h"
+#include "waypost/cache/use.h"
 #include "waypost/http/codec/server_host.h"
 #include "waypost/http/message.h"
 #include "waypost/pipeline/plan/forwarding.h"
@@ -68,6 +69,7 @@ struct Request final : routing::Identity {
   // From plugins.
   std::string_view consumer;
   std::vector<std::shared_ptr<const routing::Claims>> claims;
+  cache::Use cache;
   // From scripts: what the upstream is asked for, and which that is.
   std::string_view onward_path;
   std::shared_ptr<upstream::Cluster> chosen_upstream;

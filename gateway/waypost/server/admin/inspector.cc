@@ -46,6 +46,18 @@ void Inspector::status(TablePointer table, ProcessStatus process, std::string qu
       std::move(reply));
 }
 
+void Inspector::purge(TablePointer table, std::string query, AdminReply reply) {
+  thread_.run(
+      [table = std::move(table), query = std::move(query)] {
+        const Result<cache::Purge> purge = read_purge_query(query);
+        if (!purge) return AdminAnswer::problem(400, purge.error().message);
+        size_t count = 0;
+        for (const auto& cache : table->caches()) count += cache->purge(*purge);
+        return json_answer(R"({"purged": )" + std::to_string(count) + "}\n");
+      },
+      std::move(reply));
+}
+
 void Inspector::requests(const telemetry::RecentRequests& recent, std::string query,
                          AdminReply reply) {
   thread_.run(

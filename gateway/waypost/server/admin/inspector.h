@@ -23,6 +23,7 @@ class Inspector : Pinned {
   void routes(TablePointer table, AdminReply reply);
   void explain(TablePointer table, std::string query, AdminReply reply);
   void status(TablePointer table, ProcessStatus process, std::string query, AdminReply reply);
+  void purge(TablePointer table, std::string query, AdminReply reply);
   // `recent` must outlast this object.
   void requests(const telemetry::RecentRequests& recent, std::string query, AdminReply reply);
   // From now on it notes this table's traffic at each step, whether or not anyone is looking.

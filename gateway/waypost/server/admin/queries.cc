@@ -11,6 +11,7 @@
 #include "waypost/analysis/explain/typed_request.h"
 #include "waypost/base/text.h"
 #include "waypost/config/wording.h"
+#include "waypost/net/url.h"
 #include "waypost/routing/query.h"
 #include "waypost/telemetry/metrics/roll.h"
 
@@ -28,6 +29,9 @@ constexpr auto kRequestsParameters = std::to_array<std::string_view>(
     {"route", "version", "consumer", "path", "upstream", "status", "limit"});
 constexpr auto kExplainParameters = std::to_array<std::string_view>(
     {"method", "url", "header", "listener", "client", "consumer", "claim"});
+
+// In the order of cache::Purge::By.
+constexpr auto kPurgeParameters = std::to_array<std::string_view>({"url", "prefix", "tag"});
 
 std::optional<Error> unknown_parameter(std::string_view query,
                                        std::span<const std::string_view> known) {
@@ -67,6 +71,25 @@ Result<const telemetry::Window*> find_window(const std::string& name) {
   }
   if (name.empty()) return static_cast<const telemetry::Window*>(nullptr);
   return Error{"window must be " + config::quote_choices(names)};
+}
+
+// As cache::Purge takes it.
+Result<std::string> purged_url(std::string_view name, std::string_view text) {
+  const Error malformed{fmt::format(
+      R"({} must be a URL or a path, such as "https://shop.example/items/" or "/items/")", name)};
+  std::string target(text);
+  std::string_view host;
+  if (const std::optional<net::Url> url = net::Url::parse(text); url && !text.starts_with('/')) {
+    host = url->host();
+    target = url->target();
+  }
+  Arena arena;
+  std::string_view query = target;
+  const auto path = routing::RequestPath::parse(take_until(query, '?'), arena);
+  if (path.error() != routing::PathError::kNone) return malformed;
+  std::string purged(cache::url_of(host, path.forward(), query, arena));
+  if (name == "prefix" && query.empty() && target.ends_with('?')) purged += '?';
+  return purged;
 }
 
 bool is_status_filter(std::string_view text) {
@@ -135,6 +158,21 @@ Result<RequestsQuery> read_requests_query(std::string_view query) {
     return Error{R"(status must be a code such as 404, a class such as 5xx, or "errors")"};
   if (auto error = read_count(query, "limit", kMostListed, result.limit)) return *error;
   return result;
+}
+
+Result<cache::Purge> read_purge_query(std::string_view query) {
+  if (auto error = unknown_parameter(query, kPurgeParameters))
+    return Error{error->message + R"(; a "&" inside a URL is written as %26)"};
+  const auto given = std::ranges::find_if(
+      kPurgeParameters, [query](std::string_view name) { return !parameter(query, name).empty(); });
+  if (given == kPurgeParameters.end() || query.find('&') != std::string_view::npos)
+    return Error{"give exactly one of url, prefix and tag, as in /cache/purge?prefix=/items/"};
+  const auto by = static_cast<cache::Purge::By>(given - kPurgeParameters.begin());
+  const std::string text = parameter(query, *given);
+  if (by == cache::Purge::By::kTag) return cache::Purge{by, text};
+  Result<std::string> url = purged_url(*given, text);
+  if (!url) return url.error();
+  return cache::Purge{by, std::move(*url)};
 }
 
 Result<analysis::SampleRequest> read_explain_query(std::string_view query,

@@ -8,6 +8,7 @@
 
 #include "waypost/analysis/explain/explain.h"
 #include "waypost/base/result.h"
+#include "waypost/cache/cache.h"
 #include "waypost/config/settings.h"
 #include "waypost/telemetry/access_log/record.h"
 #include "waypost/telemetry/history/history.h"
@@ -50,6 +51,8 @@ struct RequestsQuery {
 };
 
 Result<RequestsQuery> read_requests_query(std::string_view query);
+
+Result<cache::Purge> read_purge_query(std::string_view query);
 
 Result<analysis::SampleRequest> read_explain_query(std::string_view query,
                                                    const config::Settings& settings);

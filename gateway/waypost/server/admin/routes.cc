@@ -49,6 +49,10 @@ std::vector<AdminRoute> AdminRoutes::list() {
        [this](const Head& head, const AdminReply& reply) {
          inspector_.requests(sources_.recent_requests, std::string(head.query()), reply);
        }},
+      {Method::kPost, "/cache/purge", AdminAccess::kGuarded,
+       [this](const Head& head, const AdminReply& reply) {
+         inspector_.purge(table(), std::string(head.query()), reply);
+       }},
       {Method::kPost, "/reload", AdminAccess::kGuarded,
        [this](const Head&, const AdminReply& reply) {
          sources_.reloader->reload([reply](const ReloadResult& result) {

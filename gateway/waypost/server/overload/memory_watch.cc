@@ -36,8 +36,9 @@ MemoryPressure pressure_at(double fullness) {
 
 }  // namespace
 
-MemoryWatch::MemoryWatch(net::EventLoop& loop)
+MemoryWatch::MemoryWatch(net::EventLoop& loop, std::function<void()> shed)
     : loop_(loop),
+      shed_(std::move(shed)),
       statm_(::open("/proc/self/statm", O_RDONLY | O_CLOEXEC)),
       timer_(loop, bind<&MemoryWatch::check>(this)) {
   if (!statm_) log_warning("limits.memory cannot be kept: /proc/self/statm cannot be read");
@@ -100,6 +101,7 @@ void MemoryWatch::check() {
   const bool may_hide_use =
       free_heap_ > 0 && fullness_of_address_space(measure().mapped + free_heap_) >= kTightFullness;
   if ((full >= kTightFullness || may_hide_use) && loop_.now() >= next_reclaim_) {
+    if (full >= kTightFullness) shed_();
     reclaim();
     full = fullness();
   }

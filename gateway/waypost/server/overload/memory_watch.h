@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "waypost/base/memory.h"
@@ -15,7 +16,8 @@ namespace waypost::server {
 // workers act on. It belongs to the control thread.
 class MemoryWatch : Pinned {
  public:
-  explicit MemoryWatch(net::EventLoop& loop);
+  // `shed` is called when memory is short, to free what can be done without.
+  MemoryWatch(net::EventLoop& loop, std::function<void()> shed);
 
   // Nothing stands for "auto". The first call starts the watch.
   void set_limit(std::optional<uint64_t> limit);
@@ -36,6 +38,7 @@ class MemoryWatch : Pinned {
   void announce(MemoryPressure pressure);
 
   net::EventLoop& loop_;
+  std::function<void()> shed_;
   MemoryReserve reserve_;
   // Kept open, since descriptors may be short too.
   UniqueFd statm_;

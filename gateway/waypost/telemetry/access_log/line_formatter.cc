@@ -184,6 +184,8 @@ std::string_view LineFormatter::json(const AccessRecord& record, LogTime time) {
   json.number("bytes_in", record.bytes_in);
   json.number("bytes_out", record.bytes_out);
   json.milliseconds("duration_ms", record.duration);
+  json.string_if_set("cache", record.cache);
+  json.string_if_set("cache_reason", record.cache_reason);
   json.string_if_set("upstream", record.upstream);
   json.string_if_set("server", record.server);
   if (record.attempts > 0) {
@@ -227,6 +229,8 @@ std::string_view LineFormatter::text(const AccessRecord& record, LogTime time) {
   line.text_value_if_set(" ended_by=", record.ended_by);
   line.text_value_if_set(" phase=", record.phase);
   line.text_value_if_set(" dropped_trailers=", record.dropped_trailers);
+  line.text_value_if_set(" cache=", record.cache);
+  line.text_value_if_set(" cache_reason=", record.cache_reason);
   line.text_value_if_set(" upstream=", record.upstream);
   line.text_value_if_set(" server=", record.server);
   if (record.attempts > 0) {

@@ -71,6 +71,10 @@ struct AccessRecord {
   Duration duration{};
   Instant ended_at;
 
+  // Where the route has a cache: what that did, and why it did not store the answer.
+  std::string_view cache;
+  std::string_view cache_reason;
+
   std::string_view upstream;
   std::string_view server;
   // Logged only where there was an attempt.

@@ -38,6 +38,11 @@ std::shared_ptr<PluginStats> Metrics::plugin(std::string_view name) {
   return registry_->plugins.find_or_add(Identity(name));
 }
 
+std::shared_ptr<CacheStats> Metrics::cache(std::string_view name) {
+  const std::lock_guard lock(registry_->mutex);
+  return registry_->caches.find_or_add(Identity(name));
+}
+
 const std::shared_ptr<TrafficStats>& Metrics::traffic() const { return registry_->traffic; }
 
 void Metrics::set_table(size_t route_count, std::string hash) {

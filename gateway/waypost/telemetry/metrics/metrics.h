@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "waypost/base/pinned.h"
+#include "waypost/telemetry/metrics/cache_stats.h"
 #include "waypost/telemetry/metrics/exposition.h"
 #include "waypost/telemetry/metrics/managed_certificate.h"
 #include "waypost/telemetry/metrics/stats.h"
@@ -35,6 +36,7 @@ class Metrics : Pinned {
   std::shared_ptr<ServerStats> server(std::string_view upstream, std::string_view server);
   std::shared_ptr<ListenerStats> listener(std::string_view name);
   std::shared_ptr<PluginStats> plugin(std::string_view name);
+  std::shared_ptr<CacheStats> cache(std::string_view name);
   // Takes no lock.
   const std::shared_ptr<TrafficStats>& traffic() const;
 

@@ -22,7 +22,8 @@ Registry::Registry(size_t workers, std::string version_text)
       upstreams(workers),
       servers(workers),
       listeners(workers),
-      plugins(workers) {}
+      plugins(workers),
+      caches(workers) {}
 
 std::shared_ptr<RouteStats> Registry::route(std::string_view name, std::string_view route_version) {
   return routes.find_or_add(Identity(name, route_version), keeping_durations(*this));
@@ -35,6 +36,7 @@ void Registry::sweep() {
   servers.sweep();
   listeners.sweep();
   plugins.sweep();
+  caches.sweep();
 }
 
 }  // namespace waypost::telemetry

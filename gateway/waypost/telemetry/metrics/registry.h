@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "waypost/base/time.h"
+#include "waypost/telemetry/metrics/cache_stats.h"
 #include "waypost/telemetry/metrics/counters.h"
 #include "waypost/telemetry/metrics/managed_certificate.h"
 #include "waypost/telemetry/metrics/stats.h"
@@ -49,6 +50,7 @@ struct Registry {
   StatsTable<ServerStats> servers;
   StatsTable<ListenerStats> listeners;
   StatsTable<PluginStats> plugins;
+  StatsTable<CacheStats> caches;
   ConfigStatus config;
 };
 

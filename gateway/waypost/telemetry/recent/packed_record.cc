@@ -11,13 +11,31 @@ namespace {
 
 using Record = AccessRecord;
 
-constexpr std::array kTexts = {
-    &Record::path,     &Record::request_id, &Record::client,          &Record::listener,
-    &Record::method,   &Record::host,       &Record::protocol,        &Record::user_agent,
-    &Record::route,    &Record::version,    &Record::consumer,        &Record::plugin,
-    &Record::trace_id, &Record::scheme,     &Record::upstream,        &Record::requested_version,
-    &Record::server,   &Record::error,      &Record::ended_by,        &Record::error_detail,
-    &Record::phase,    &Record::reason,     &Record::dropped_trailers};
+constexpr std::array kTexts = {&Record::path,
+                               &Record::request_id,
+                               &Record::client,
+                               &Record::listener,
+                               &Record::method,
+                               &Record::host,
+                               &Record::protocol,
+                               &Record::user_agent,
+                               &Record::route,
+                               &Record::version,
+                               &Record::consumer,
+                               &Record::plugin,
+                               &Record::trace_id,
+                               &Record::scheme,
+                               &Record::upstream,
+                               &Record::requested_version,
+                               &Record::server,
+                               &Record::error,
+                               &Record::ended_by,
+                               &Record::error_detail,
+                               &Record::phase,
+                               &Record::reason,
+                               &Record::dropped_trailers,
+                               &Record::cache,
+                               &Record::cache_reason};
 
 // The texts follow it, and then each named value's head, name and text.
 struct Head {

@@ -10,7 +10,7 @@
 namespace waypost::telemetry {
 
 // No record takes more.
-inline constexpr size_t kLongestPackedRecord = size_t{28} * 1024;
+inline constexpr size_t kLongestPackedRecord = size_t{30} * 1024;
 
 // Returns the end of what it has written.
 char* pack(const AccessRecord& record, LogTime time, char* out);

@@ -14,12 +14,14 @@
  *            callers: Caller[], callers_found: number, callers_complete: boolean}} Version
  * @typedef {{time: string, succeeded: boolean, report: string}} Reload
  * @typedef {{host: string, expires: ?string, renews: ?string, error: ?string, retries: ?string}} Certificate
+ * @typedef {{name: string, size: number, bytes: number, entries: number, evictions: number,
+ *            requests: Record<string, number>}} CacheFigures
  * @typedef {{waypost: string, time: string, uptime: number, ready: boolean,
  *            table: {hash: string, routes: number}, last_reload: ?Reload,
  *            versioning: {header: ?string, query: ?string}, window: Span,
  *            traffic: Traffic, unmatched: Traffic, certificates: {found: number, items: Certificate[]},
  *            unmatched_paths: {found: number, complete: boolean, items: (Visits & {path: string})[]},
- *            routes: {found: number, items: Route[]},
+ *            routes: {found: number, items: Route[]}, caches: CacheFigures[],
  *            versions: {found: number, items: Version[]}}} Status
  * @typedef {{address: string, host: string, backup: boolean, healthy: boolean, state: string,
  *            reason: ?string, in_flight: number, silent: boolean,
@@ -31,7 +33,7 @@
  *            scheme: string, host: string, path: string, route: string, status: number,
  *            duration_ms: number, version?: string, requested_version?: string, consumer?: string,
  *            grpc_status?: number, plugin?: string, reason?: string, error?: string,
- *            error_detail?: string, upstream?: string, server?: string,
+ *            error_detail?: string, upstream?: string, server?: string, cache?: string, cache_reason?: string,
  *            matched_on?: {headers?: TestedFields, query?: TestedFields}}} LogRecord
  * @typedef {{route: ?string, status: ?number, version: ?string, params: Record<string, string>,
  *            upstream: ?string, forward: ?string, location?: string, detail?: string, source?: string,

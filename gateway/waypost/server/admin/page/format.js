@@ -17,6 +17,13 @@ function percent(share) {
   return share > 0 && share < 0.001 ? "<0.1%" : `${compact(share * 100)}%`;
 }
 
+/** @param {number} bytes */
+function bytesText(bytes) {
+  const units = ["B", "KiB", "MiB", "GiB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${whole(Math.round((bytes / 1024 ** power) * 10) / 10)} ${units[power]}`;
+}
+
 /** @param {?number} seconds */
 function latencyText(seconds) {
   if (seconds === null) return "–";

@@ -75,6 +75,7 @@ function showDashboard(status, upstreams) {
   byId("forget").hidden = savedToken() === "";
   byId("versions-card").hidden = status.versions.found === 0;
   byId("certificates-card").hidden = status.certificates.found === 0;
+  byId("caches-card").hidden = status.caches.length === 0;
   byId("servers-card").hidden = upstreams.length === 0;
   byId("unmatched-card").hidden = status.unmatched.recent.requests === 0;
 
@@ -85,6 +86,7 @@ function showDashboard(status, upstreams) {
   show(byId("versions"), versionsView(status));
   show(byId("servers"), serversView(upstreams, status.time));
   show(byId("certificates"), certificatesView(status));
+  show(byId("caches"), status.caches.map(cacheView));
   showPager(status.routes);
 
   const hasNewTable = shownStatus !== null && shownStatus.table.hash !== status.table.hash;

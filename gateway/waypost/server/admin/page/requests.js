@@ -40,6 +40,7 @@ function recordView(record, place) {
     requestsLink({ route: route || "unmatched" }, "", route ? `${route} ${version || ""}`.trim() : "no route"),
     consumer ? requestsLink({ consumer }, "", consumer) : record.client,
     upstream && `${upstream} ${server || ""}`.trim(),
+    record.cache && `cache ${record.cache}${record.cache_reason ? ` (${record.cache_reason})` : ""}`,
     latencyText(record.duration_ms / 1000),
     `${record.time.slice(11, 23)} UTC`,
   ];

@@ -10,6 +10,7 @@
 #include "waypost/analysis/phrases.h"
 #include "waypost/analysis/redaction.h"
 #include "waypost/base/json_writer.h"
+#include "waypost/cache/cache.h"
 #include "waypost/server/admin/status/visitors.h"
 
 namespace waypost::server {
@@ -139,6 +140,22 @@ void write_certificates(JsonWriter& json, const acme::Standings& standings,
   json.end_array().end_object();
 }
 
+void write_caches(JsonWriter& json, const pipeline::RouteTable& table) {
+  json.begin_array();
+  for (const auto& cache : table.caches()) {
+    const telemetry::CacheStats& stats = cache->stats();
+    json.begin_object().member("name", table.settings().redact(cache->name()));
+    json.member("size", cache->store().size()).member("bytes", stats.bytes.load());
+    json.member("entries", stats.entries.load()).member("evictions", stats.evictions.load());
+    json.member("purged", stats.purged.load()).key("requests").begin_object();
+    const telemetry::CacheStats::Requests requests = stats.requests();
+    for (size_t i = 0; i < requests.size(); ++i)
+      json.escaped_key(telemetry::kCacheResultNames[i]).value(requests[i]);
+    json.end_object().end_object();
+  }
+  json.end_array();
+}
+
 void write_duration_bounds(JsonWriter& json) {
   json.begin_array();
   for (const int64_t bound : telemetry::Histogram::kBounds)
@@ -179,6 +196,7 @@ std::string status_report(const ProcessStatus& process, const pipeline::RouteTab
   json.member("routes", table.settings().route_count()).end_object();
   write_reload(json.key("last_reload"), process.last_reload);
   write_certificates(json.key("certificates"), process.certificates, table.settings());
+  write_caches(json.key("caches"), table);
   json.key("versioning").begin_object();
   json.member("header", or_null(table.settings().redact(options.version_header)));
   json.member("query", or_null(table.settings().redact(options.version_query))).end_object();

@@ -10,7 +10,7 @@
 namespace waypost::actions {
 
 struct Representation {
-  // A strong one, with its quotes.
+  // As its field has it, or empty.
   std::string_view etag;
   WallTime modified;
   uint64_t size = 0;

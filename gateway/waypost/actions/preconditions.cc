@@ -1,4 +1,4 @@
-#include "waypost/actions/files/preconditions.h"
+#include "waypost/actions/preconditions.h"
 
 #include <algorithm>
 #include <optional>
@@ -14,6 +14,7 @@ enum class Comparison : bool { kStrong, kWeak };
 // Nothing if there is no such field.
 std::optional<bool> lists_etag(const http::Headers& headers, std::string_view name,
                                std::string_view etag, Comparison comparison) {
+  if (comparison == Comparison::kWeak && etag.starts_with("W/")) etag.remove_prefix(2);
   std::optional<bool> found;
   for (const http::Field& field : headers) {
     if (!equals_ignoring_case(field.name, name)) continue;
@@ -71,10 +72,10 @@ Selection select_part(const http::RequestHead& request, const Representation& re
     return {304};
 
   const std::optional<std::string_view> range = headers.find("Range");
-  const std::string_view validator = headers.find("If-Range").value_or(etag);
-  if (!range || request.method != http::Method::kGet ||
-      (validator != etag && http::parse_date(validator) != modified))
-    return {200, 0, size};
+  const std::optional<std::string_view> validator = headers.find("If-Range");
+  const bool is_same = !validator || (etag.starts_with('"') && validator == etag) ||
+                       http::parse_date(*validator) == modified;
+  if (!range || request.method != http::Method::kGet || !is_same) return {200, 0, size};
   return select_range(*range, size);
 }
 

@@ -1,0 +1,1 @@
+waypost_layer(cache HOT USES base net http routing config telemetry plugin)

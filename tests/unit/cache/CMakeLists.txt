@@ -1,0 +1,1 @@
+waypost_test(cache LABEL unit LIBRARIES waypost::cache)

@@ -15,7 +15,7 @@ def start(lab: Lab, origin: Server, size_mib: int) -> AbstractContextManager[Ser
     command = [find_program("varnishd"), "-F", "-j", "none", "-T", "none",
                "-n", str(lab.directory / f"varnish-{port}"), "-a", f"{HOST}:{port}",
                "-b", origin.address, "-s", f"malloc,{size_mib}m",
-               "-p", "thread_pools=1", "-p", "thread_pool_timeout=86400"]
+               "-p", "thread_pools=1", "-p", "thread_pool_min=200", "-p", "thread_pool_max=200"]
     return serving(f"Varnish {_version()}", command, lab.server_core, port)
 
 

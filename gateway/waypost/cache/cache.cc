@@ -119,7 +119,10 @@ void Cache::Ticket::give_up() {
 void Cache::Ticket::note_purged_tag(const std::string& tag) {
   if (packed_head_.empty() ? purged_tags_.size() == kMostPurgedTags : has_tag(packed_head_, tag))
     return end();
-  if (packed_head_.empty()) purged_tags_.push_back(tag);
+  if (!packed_head_.empty()) return;
+  purged_tags_.push_back(tag);
+  // A request that comes after the purge must not get what may prove to be purged.
+  open_until_ = Instant::min();
 }
 
 void Cache::Ticket::note_progress(Instant now) {
@@ -130,8 +133,8 @@ void Cache::Ticket::open(const Key& key, const Entry::Content& answer, std::stri
                          Instant now) {
   const Terms& terms = answer.facts.terms;
   fresh_until_ = terms.born_at + terms.lifetime + terms.while_revalidating;
-  note_progress(now);
   const std::lock_guard lock(cache_->mutex_);
+  note_progress(now);
   packed_head_ = answer.text;
   for (const std::string& tag : std::exchange(purged_tags_, {})) note_purged_tag(tag);
   if (!place_) return flight_->note_unstored(reason::kPurged);

@@ -6,11 +6,6 @@
 #include "waypost/http/stream.h"
 
 namespace waypost::cache {
-namespace {
-
-constexpr size_t kWindowSize = size_t{64} * 1024;
-
-}  // namespace
 
 void Flight::Seat::take(std::shared_ptr<Flight> flight) {
   leave();
@@ -25,7 +20,7 @@ void Flight::Seat::leave() {
   const std::shared_ptr<Flight> flight = std::move(flight_);
   Lock lock(flight->mutex_);
   flight->places_.erase(place_);
-  flight->drop_what_is_read(std::move(lock));
+  flight->wake_writer_if(flight->places_.empty() || flight->window_.is_full(), std::move(lock));
 }
 
 Flight::Progress Flight::Seat::look(std::optional<uint64_t> offset) {
@@ -37,30 +32,22 @@ Flight::Progress Flight::Seat::look(std::optional<uint64_t> offset) {
   Progress progress{phase,         flight.status_, flight.head_ ? &*flight.head_ : nullptr,
                     flight.body_,  flight.stored_, flight.size_,
                     flight.reason_};
-  if (offset > *place_ && flight.size_ > flight.stored_) {
+  if (offset > *place_) {
     auto place = flight.places_.extract(place_);
     place.value() = *offset;
     place_ = flight.places_.insert(std::move(place));
-    flight.drop_what_is_read(std::move(lock));
+    const bool is_at_an_edge = *offset >= flight.size_ || place_ == flight.places_.begin();
+    flight.wake_writer_if(is_at_an_edge && flight.window_.is_full(), std::move(lock));
   }
   return progress;
 }
 
 std::string_view Flight::Seat::read_window(uint64_t offset, size_t most) {
-  thread_local std::string copy;
   const Lock lock(flight_->mutex_);
-  const std::string& window = flight_->window_;
-  return copy.assign(window, window.size() - (flight_->size_ - offset), most);
+  return flight_->window_.read(offset - flight_->stored_, most);
 }
 
-void Flight::drop_what_is_read(Lock lock) {
-  const bool was_full = window_.size() >= kWindowSize;
-  if (size_ > stored_) {
-    const uint64_t needed = places_.empty() ? size_ : std::min(*places_.begin(), size_);
-    if (needed >= stored_) body_ = {};
-    window_.erase(0, window_.size() - std::min<uint64_t>(size_ - needed, window_.size()));
-  }
-  const bool has_news = places_.empty() || (was_full && window_.size() < kWindowSize);
+void Flight::wake_writer_if(bool has_news, Lock lock) {
   const net::Waker::Handle writer = has_news ? writer_ : net::Waker::Handle();
   lock.unlock();
   writer.wake();
@@ -139,9 +126,17 @@ bool Flight::has_had_company() const {
   return seats_taken_ > 1;
 }
 
-bool Flight::is_window_full() const {
+bool Flight::make_room(net::EventLoop& loop) {
   const Lock lock(mutex_);
-  return window_.size() >= kWindowSize;
+  if (places_.empty()) return !window_.is_full();
+  const uint64_t slowest = *places_.begin();
+  const uint64_t fastest = *places_.rbegin();
+  if (slowest >= stored_) {
+    body_ = {};
+    window_.drop_before(slowest - stored_);
+  }
+  if (window_.is_full() && fastest > stored_) window_.set_aside_before(fastest - stored_, loop);
+  return !window_.is_full();
 }
 
 std::string_view Flight::reason() const {

@@ -12,6 +12,7 @@
 
 #include "waypost/base/state_machine.h"
 #include "waypost/cache/store/entry.h"
+#include "waypost/cache/window.h"
 #include "waypost/http/failure.h"
 #include "waypost/net/waker.h"
 
@@ -19,7 +20,7 @@ namespace waypost::cache {
 
 // One answer on its way from an upstream, to any number of requests on any workers. Each reads at
 // its own pace from the body that is being stored. If that runs out of room, the rest passes
-// through a small window, at the pace of the slowest.
+// through a Window.
 class Flight : Pinned {
  public:
   enum class Phase : uint8_t {
@@ -69,7 +70,7 @@ class Flight : Pinned {
 
     // `offset` is how far the reader has come, or nothing while it waits for the head.
     Progress look(std::optional<uint64_t> offset);
-    // For what is past Progress::stored. Good until this thread's next call.
+    // For what is past Progress::stored. The result is as that of Window::read().
     std::string_view read_window(uint64_t offset, size_t most);
 
    private:
@@ -79,7 +80,7 @@ class Flight : Pinned {
   };
 
   // The rest is for whoever calls the upstream. That is woken when the last reader leaves, and when
-  // the window has room again.
+  // the window may have room again.
   void set_writer(net::Waker::Handle writer);
   void begin(Head head, Shared<Body> body, int status);
   void note_stored(uint64_t size);
@@ -91,7 +92,8 @@ class Flight : Pinned {
 
   size_t reader_count() const;
   bool has_had_company() const;
-  bool is_window_full() const;
+  // False if the window is still full, and the upstream has to wait.
+  bool make_room(net::EventLoop& loop);
   std::string_view reason() const;
   // These hold once the phase is kComplete, and kFailed.
   const http::Headers& trailers() const { return trailers_; }
@@ -107,7 +109,7 @@ class Flight : Pinned {
 
   // Both unlock.
   void wake_readers(Lock lock);
-  void drop_what_is_read(Lock lock);
+  void wake_writer_if(bool has_news, Lock lock);
 
   mutable std::mutex mutex_;
   StateMachine<Phase, kPhases> phase_;
@@ -116,8 +118,8 @@ class Flight : Pinned {
   Shared<Body> body_;
   uint64_t stored_ = 0;
   uint64_t size_ = 0;
-  // The last bytes of `size_`.
-  std::string window_;
+  // For what is past `stored_`.
+  Window window_;
   std::string_view reason_;
   Arena arena_;
   http::Headers trailers_;

@@ -18,11 +18,19 @@ void finish_settings(config::Table& table, Settings& settings) {
   if (settings.max_object > settings.size && !table["size"].is_unknown())
     max_object.error(R"("max_object" cannot be more than the cache's "size")");
   for (const std::string& variable : settings.key.variables()) {
-    settings.key_parts.push_back(*routing::Template::parse("${" + variable + "}"));
+    std::string_view name = variable;
+    const std::string_view family = take_until(name, '.');
+    if (family == "header" || family == "cookie") {
+      (family == "header" ? settings.key_fields : settings.key_cookies).emplace_back(name);
+    } else {
+      settings.other_key_parts.push_back(*routing::Template::parse("${" + variable + "}"));
+    }
     settings.is_keyed_by_consumer |= variable == "consumer";
-    settings.is_keyed_by_cookie |=
-        variable.starts_with("cookie.") || equals_ignoring_case(variable, "header.cookie");
   }
+  if (const config::Value key = table["key"];
+      key && settings.key.is_constant() && !key.is_unknown())
+    key.warning(
+        R"("key" has no variable, so it keeps no requests apart; write one as "${consumer}" or "${header.x-tenant}")");
 }
 
 const config::Keys<Settings>& cache_keys() {

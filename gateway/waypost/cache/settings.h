@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "waypost/base/time.h"
@@ -24,9 +25,10 @@ struct Settings {
 
   // The variables of `key`, apart, so that the end of one value never passes for the start of the
   // next.
-  std::vector<routing::Template> key_parts;
+  std::vector<std::string> key_fields;
+  std::vector<std::string> key_cookies;
+  std::vector<routing::Template> other_key_parts;
   bool is_keyed_by_consumer = false;
-  bool is_keyed_by_cookie = false;
 };
 
 config::PluginType cache_type();

@@ -23,6 +23,20 @@ std::optional<std::string_view> target_on_host(std::string_view reference, std::
 
 }  // namespace
 
+std::span<const std::string_view> key_values(const Settings& settings,
+                                             const routing::Variables& variables,
+                                             const http::Headers& request, Arena& arena) {
+  const auto values = arena.make_array<std::string_view>(
+      settings.key_fields.size() + settings.key_cookies.size() + settings.other_key_parts.size());
+  auto next = values.begin();
+  for (const std::string& name : settings.key_fields) *next++ = field_values(name, request, arena);
+  for (const std::string& name : settings.key_cookies)
+    *next++ = cookie_values(name, request, arena);
+  for (const routing::Template& part : settings.other_key_parts)
+    *next++ = part.expand(variables, routing::Escaping::kText, arena).value_or("");
+  return values;
+}
+
 void add_cache_status(const Outcome& outcome, http::Headers& response, Arena& arena) {
   using enum telemetry::CacheResult;
   ArenaText text(arena);

@@ -41,6 +41,11 @@ struct Use {
   Outcome outcome;
 };
 
+// For Use::key_values.
+std::span<const std::string_view> key_values(const Settings& settings,
+                                             const routing::Variables& variables,
+                                             const http::Headers& request, Arena& arena);
+
 // RFC 9211.
 void add_cache_status(const Outcome& outcome, http::Headers& response, Arena& arena);
 

@@ -68,7 +68,7 @@ void Exchange::on_response(http::ResponseHead& head) {
 
 void Exchange::filter_response(http::ResponseHead& head, bool is_urgent) {
   response_state_.move_to(ResponseState::kFiltering);
-  if (!policy().caches.empty()) inform_caches(head);
+  if (request_.cache.cache != nullptr || !dispatcher_.table().caches().empty()) inform_caches(head);
   add_version_fields(request_.plan, policy().routing, arena(), head.headers);
   if (policy().responds_with_id)
     head.headers.set(http::FieldId::kXRequestId, request_.origin.request_id);
@@ -80,7 +80,8 @@ void Exchange::filter_response(http::ResponseHead& head, bool is_urgent) {
   follow(chain_.on_response(head, !is_urgent, responder_ != nullptr && responder_->is_proxy()));
 }
 
-// A write is often on another route than the reads that it outdates, so every cache hears of it.
+// A write is often on another route than the reads that it outdates, so every cache of the live
+// table hears of it.
 void Exchange::inform_caches(http::ResponseHead& head) {
   const bool is_proxied = responder_ != nullptr && responder_->is_proxy();
   if (is_proxied && request_.cache.outcome.result)
@@ -88,7 +89,7 @@ void Exchange::inform_caches(http::ResponseHead& head) {
   const Plan& plan = request_.plan;
   if (http::is_safe(request_.head.method) || head.status >= 400 || request_.is_grpc) return;
   if (!is_proxied && (plan.route == nullptr || !plan.route->action->handler())) return;
-  for (const auto& each : policy().caches) {
+  for (const auto& each : dispatcher_.table().caches()) {
     cache::invalidate(*each, request_.head.host, plan.request.path.forward(), plan.request.query,
                       head.headers, arena());
   }

@@ -115,12 +115,12 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
     }
     return instance;
   };
-  Caches caches;
+
   CacheIndex cache_index;
   for (const auto& plugin : settings_->plugins) {
     instances_[plugin.get()] = bind_plugin(plugin);
     if (plugin->is_cache)
-      cache_index[plugin.get()] = caches.emplace_back(cache_for(*plugin, state));
+      cache_index[plugin.get()] = caches_.emplace_back(cache_for(*plugin, state));
   }
 
   for (const auto& own : {settings_->validator, settings_->migrator}) {
@@ -142,8 +142,7 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
              .error_pages = settings_->errors,
              .log_content = settings_->log_content,
              .group_errors = settings_->group_errors,
-             .path_mask = settings_->path_mask,
-             .caches = std::move(caches)});
+             .path_mask = settings_->path_mask});
   unmatched_ = {.policy = policy,
                 .stats = state.metrics.unmatched(),
                 .plugins = chain_of(settings_->server.plugins)};

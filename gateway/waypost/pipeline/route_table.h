@@ -42,8 +42,6 @@ struct Policy {
   // Each may be null.
   std::shared_ptr<const config::GroupErrors> group_errors;
   std::shared_ptr<const config::PathMask> path_mask;
-  // All of the table's, in file order.
-  Caches caches;
 
   SharedErrorPages pages() const { return {error_pages, group_errors.get()}; }
 };
@@ -86,7 +84,7 @@ class RouteTable : Pinned {
 
   const config::Settings& settings() const { return *settings_; }
   const Clusters& clusters() const { return clusters_; }
-  const Caches& caches() const { return unmatched_.policy->caches; }
+  const Caches& caches() const { return caches_; }
   // For spans. Null while tracing is off.
   const std::shared_ptr<upstream::Cluster>& collector() const { return collector_; }
   const std::shared_ptr<telemetry::TrafficStats>& traffic() const { return traffic_; }
@@ -115,6 +113,7 @@ class RouteTable : Pinned {
   std::shared_ptr<const config::Settings> settings_;
   std::shared_ptr<telemetry::TrafficStats> traffic_;
   Clusters clusters_;
+  Caches caches_;
   std::shared_ptr<upstream::Cluster> collector_;
   std::vector<plugin::Binding> plugins_;
   std::unordered_map<const config::PluginSettings*, std::shared_ptr<plugin::Instance>> instances_;

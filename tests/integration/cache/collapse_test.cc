@@ -160,12 +160,13 @@ TEST_F(CacheCollapse, AClientThatReadsNothingHoldsUpNoOther) {
   EXPECT_TRUE(first.client.read_message().body == body);
 }
 
-TEST_F(CacheCollapse, AnAnswerThatOutgrowsMaxObjectStillReachesAllWhole) {
+TEST_F(CacheCollapse, AnAnswerThatOutgrowsMaxObjectReachesEachWholeAtItsOwnPace) {
   start_scripted("size = \"1MiB\"\nmax_object = \"100KiB\"");
   std::string body;
   for (int i = 0; body.size() < 12'000'000; ++i) body += std::to_string(i);
   Dialogue first = begin(request("GET", "/"));
   std::vector<Connection> clients = crowd(3);
+  Connection stalled = send_get("/");
   std::vector<std::future<std::string>> bodies;
   bodies.reserve(clients.size());
   for (Connection& client : clients)
@@ -176,8 +177,37 @@ TEST_F(CacheCollapse, AnAnswerThatOutgrowsMaxObjectStillReachesAllWhole) {
   });
   first.server.send(head("Transfer-Encoding: chunked") + chunk(body) + "0\r\nX-Sum: 1\r\n\r\n");
   for (auto& each : bodies) EXPECT_TRUE(each.get() == body);
+  const Message late = stalled.read_message();
+  EXPECT_TRUE(late.body == body);
+  EXPECT_EQ(late.trailers["X-Sum"], "1");
   EXPECT_EQ(gateway.metric("waypost_cache_entries"), 0);
   EXPECT_TRUE(eventually([&] { return gateway.metric("waypost_cache_bytes") < 1024; }));
+}
+
+TEST_F(CacheCollapse, ARangeFarAheadIsServedThoughTheFillRunsOutOfRoom) {
+  start_scripted("size = \"1MiB\"");
+  const std::string half(480'000, 'x');
+  Dialogue hog = begin(request("GET", "/hog"));
+  hog.server.send(head("Content-Length: 480001") + half);
+  hog.client.read(half.size());
+  Dialogue first = begin(request("GET", "/"));
+  first.server.send(head("Content-Length: 480003"));
+  Connection ranged = send_get("/", {"Range: bytes=480000-"});
+  EXPECT_EQ(ranged.read_head().status, 206);
+  first.client.reset();
+  first.server.send(half + "end");
+  EXPECT_EQ(ranged.read(3), "end");
+}
+
+TEST_F(CacheCollapse, ARequestThatFollowsAPurgeByTagJoinsNoEarlierFetch) {
+  start_scripted();
+  Dialogue first = begin(request("GET", "/"));
+  purge("tag=a");
+  Dialogue second = begin(request("GET", "/"));
+  first.server.send(response(200, "old", {kFresh[0], "Cache-Tag: a"}));
+  second.server.send(response(200, "new", {kFresh[0], "Cache-Tag: a"}));
+  EXPECT_EQ(second.client.read_message().body, "new");
+  EXPECT_EQ(get("/").body, "new");
 }
 
 TEST_F(CacheCollapse, APurgeOrAWriteStopsAFillThatIsUnderWay) {

@@ -76,6 +76,8 @@ TEST_F(CacheFreshness, DefaultTtlIsForAnswersThatSayNothing) {
   EXPECT_FALSE(is_stored("/failing"));
   origin.answer_with_fields({"Cache-Control: max-age=0"});
   EXPECT_FALSE(is_stored("/said"));
+  origin.answer_with_fields({"X-Accel-Expires: 0"});
+  EXPECT_FALSE(is_stored("/declined"));
 }
 
 TEST_F(CacheFreshness, CdnCacheControlTakesThePlaceOfCacheControlUnlessItIsMalformed) {
@@ -106,6 +108,19 @@ TEST_F(CacheFreshness, AStaleAnswerIsRevalidatedAndTakesTheNewFields) {
   EXPECT_EQ(renewed.headers["Cache-Status"], "waypost; fwd=stale; fwd-status=304; stored");
   EXPECT_EQ(get("/").headers["X-New"], "1");
   EXPECT_EQ(origin.requests(), 2);
+}
+
+TEST_F(CacheFreshness, A304WithAnotherTagRenewsNothing) {
+  start();
+  origin.answer_with_fields(kStale);
+  get("/");
+  origin.answer_with([](const Message& asked, size_t) {
+    const bool is_conditional = asked.headers.has("If-None-Match");
+    return response(is_conditional ? 304 : 200, is_conditional ? "" : "new",
+                    {kFresh[0], "ETag: \"b\""});
+  });
+  EXPECT_EQ(get("/").body, "new");
+  EXPECT_TRUE(is_stored("/"));
 }
 
 TEST_F(CacheFreshness, ACookieThatComesWithA304GoesToItsOwnClientAlone) {
@@ -250,6 +265,8 @@ TEST_F(CacheFreshness, LargeAndEmptyAnswersComeWholeOverBothProtocols) {
 
 TEST_F(CacheFreshness, BadSettingsAreNamed) {
   start();
+  EXPECT_THAT(gateway.reload(table("origin", "key = \"$http_x_tenant\"")).body,
+              HasSubstr("has no variable"));
   EXPECT_THAT(gateway.reload(table("origin", "size = 100")).body, HasSubstr("\"size\""));
   EXPECT_THAT(gateway.reload(table("origin", "size = \"1MiB\"\nmax_object = \"2MiB\"")).body,
               HasSubstr(R"("max_object" cannot be more than)"));

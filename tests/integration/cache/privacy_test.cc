@@ -62,7 +62,7 @@ TEST_F(CachePrivacy, CredentialsCountThoughNoConsumerIsNamedOrAPluginRemovesThem
   EXPECT_NE(get("/a", {"Authorization: Bearer x"}).body, get("/a").body);
 }
 
-TEST_F(CachePrivacy, DefaultTtlKeepsRequestsWithCookiesApartUnlessTheKeyHasOne) {
+TEST_F(CachePrivacy, DefaultTtlKeepsRequestsWithCookiesApartUnlessTheKeyHasThemAll) {
   start("default_ttl = \"1m\"");
   EXPECT_TRUE(is_stored("/stated", {"Cookie: a=1"}));
   origin.answer_with_fields({});
@@ -71,6 +71,9 @@ TEST_F(CachePrivacy, DefaultTtlKeepsRequestsWithCookiesApartUnlessTheKeyHasOne) 
   EXPECT_NE(get("/", {"Cookie: session=ann"}).body, get("/").body);
   gateway.reload(table("origin", "default_ttl = \"1m\"\nkey = \"${cookie.session}\""));
   EXPECT_TRUE(is_stored("/", {"Cookie: session=ann"}));
+  EXPECT_FALSE(is_stored("/", {"Cookie: session=ann; other=1"}));
+  EXPECT_NE(get("/", {"Cookie: session=ann; session=bob"}).body,
+            get("/", {"Cookie: session=ann"}).body);
 }
 
 TEST_F(CachePrivacy, TheValuesOfAKeyDoNotRunTogetherAndMayBeWithheldFields) {
@@ -79,6 +82,18 @@ TEST_F(CachePrivacy, TheValuesOfAKeyDoNotRunTogetherAndMayBeWithheldFields) {
   origin.answer_with_fields({"Cache-Control: public, max-age=60"});
   EXPECT_NE(get("/", {kAnn[0], "a: xy", "b: z"}).body, get("/", {kAnn[0], "a: x", "b: yz"}).body);
   EXPECT_NE(get("/", kAnn).body, get("/", kBob).body);
+  for (const char* more : {"X_Api_Key: x", "b: 2"})
+    EXPECT_NE(get("/", {kAnn[0], "b: 1", more}).body, get("/", {kAnn[0], "b: 1"}).body) << more;
+}
+
+TEST_F(CachePrivacy, OneConsumersRequestsStayApartIfTheUpstreamIsToldOtherThingsOfThem) {
+  gateway.start(table("origin", R"(key = "${consumer}")", kKeys + R"(
+    [plugin.tell]
+    type = "headers"
+    request.set = { x-user = "${consumer}@${header.x-tenant}" })",
+                      R"("keys", "tell")"));
+  EXPECT_TRUE(is_stored("/", {kAnn[0], "X-Tenant: a"}));
+  EXPECT_EQ(get("/", {kAnn[0], "X-Tenant: b"}).body, "2");
 }
 
 TEST_F(CachePrivacy, AGetWithABodyNeitherReadsNorFillsTheCache) {

@@ -33,7 +33,7 @@ TEST_F(CacheUpkeep, APurgeTakesAUrlAPrefixOrATag) {
                     {kFresh[0], asked.target == "/t1" ? "Surrogate-Key: red  blue"
                                                       : "Cache-Tag: x, " + asked.target});
   });
-  for (const char* target : {"/a?x=1&y=2", "/a", "/items/1", "/items/2", "/t1", "/t2", "/p"})
+  for (const char* target : {"/a?x=1&y=2", "/a", "/items/1", "/items/2", "/t1", "/t2", "/%70"})
     get(target);
   for (const char* target : {"/items/1", "/p"}) get(target, {"Host: other.test"});
   const auto purged = [this](const std::string& query) {

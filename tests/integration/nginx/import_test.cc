@@ -88,7 +88,7 @@ upstream = "app"
 TEST_F(NginxImport, CarriesACacheOverAndKeepsFromItWhatNginxDoes) {
   const Finished result = import(R"(
 proxy_cache_path /var/cache/pages levels=1:2 keys_zone=pages:10m max_size=100m inactive=1h;
-map $http_x_preview $skip { default 0; yes 1; }
+map $http_x_preview $skip { default 0; yes 1; } map $http_user_agent $phone { default 0; ~Mobile 1; }
 server {
   proxy_cache pages;
   proxy_cache_lock on;
@@ -99,16 +99,17 @@ server {
   proxy_no_cache $cookie_session $skip;
   location / { proxy_pass http://127.0.0.1:1; }
   location /live { proxy_cache off; proxy_pass http://127.0.0.1:1; }
+  location /map { proxy_cache_key $uri$phone; proxy_pass http://127.0.0.1:1; }
   location /geo { proxy_cache_key $uri$geoip_city; proxy_pass http://127.0.0.1:1; }
 })");
   EXPECT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.out, HasSubstr(R"([plugin.pages]
 type = "cache"
+key = "${cookie.lang}"
 size = "100MiB"
 default_ttl = "10m"
 stale_if_error = "1h"
 stale_while_revalidate = "1h"
-key = "${cookie.lang}"
 )"));
   EXPECT_THAT(result.err, HasSubstr("site.conf:8: warning: \"proxy_cache_valid\" is not carried"));
   EXPECT_THAT(result.err, HasSubstr("geoip_city"));
@@ -121,6 +122,7 @@ key = "${cookie.lang}"
   EXPECT_FALSE(is_cached({"/", "-H", "Cookie: session=1"}));
   EXPECT_FALSE(is_cached({"/", "-H", "X-Preview: yes"}));
   EXPECT_FALSE(is_cached({"/live"}));
+  EXPECT_NE(explained("route", {"/map"}), explained("route", {"/map", "-H", "User-Agent: Mobile"}));
   EXPECT_FALSE(is_cached({"/geo"})) << "cities would share answers";
 }
 

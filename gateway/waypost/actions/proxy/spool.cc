@@ -1,41 +1,21 @@
 #include "waypost/actions/proxy/spool.h"
 
-#include <fcntl.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 
 #include "waypost/actions/file_slice.h"
+#include "waypost/base/temporary_file.h"
 
 namespace waypost::actions {
 namespace {
 
 constexpr uint64_t kBytesBetweenLooks = uint64_t{4} << 20U;
-constexpr uint64_t kMostDiskLeftFree = uint64_t{256} << 20U;
 
 http::Failure no_room(std::string_view diagnosis) {
   return {.cause = http::Cause::kOutOfResources,
           .detail = "The gateway has no room for the request's body.",
           .diagnosis = diagnosis};
-}
-
-// Uploads must not fill a disk that the logs and the system use too.
-bool has_free_space(const UniqueFd& file) {
-  struct statvfs disk {};
-  if (::fstatvfs(file.get(), &disk) != 0 || disk.f_blocks == 0) return true;
-  return disk.f_bavail > std::min<uint64_t>(disk.f_blocks / 20, kMostDiskLeftFree / disk.f_frsize);
-}
-
-UniqueFd open_temporary_file() {
-  std::error_code error;
-  std::string path = std::filesystem::temp_directory_path(error) / "waypost-XXXXXX";
-  if (error) return {};
-  UniqueFd file(::mkostemp(path.data(), O_CLOEXEC));
-  if (file) ::unlink(path.c_str());
-  return file;
 }
 
 }  // namespace

@@ -5,8 +5,11 @@
 #include <set>
 #include <span>
 
+#include "waypost/base/escape.h"
 #include "waypost/http/syntax.h"
 #include "waypost/net/sip_hash.h"
+#include "waypost/routing/percent.h"
+#include "waypost/routing/query.h"
 
 namespace waypost::cache {
 namespace {
@@ -80,12 +83,41 @@ uint64_t hash_of(std::string_view text) {
   return hash(text)[0];
 }
 
+std::string_view field_values(std::string_view name, const http::Headers& request, Arena& arena) {
+  ArenaText values(arena);
+  for (const http::Field& field : request) {
+    if (!http::is_spelling_of(field.name, name)) continue;
+    if (!equals_ignoring_case(field.name, name)) values.append(field.name);
+    values.push_back(':');
+    values.append(field.value);
+    values.push_back('\n');
+  }
+  return values.view();
+}
+
+std::string_view cookie_values(std::string_view name, const http::Headers& request, Arena& arena) {
+  ArenaText values(arena);
+  routing::for_each_cookie(request, [&](std::string_view cookie) {
+    if (!equals_ignoring_case(trim(cookie.substr(0, cookie.find('='))), name)) return;
+    values.append(cookie);
+    values.push_back('\n');
+  });
+  return values.view();
+}
+
 std::string_view url_of(std::string_view host, std::string_view path, std::string_view query,
                         Arena& arena) {
   if (host.ends_with('.')) host.remove_suffix(1);
   ArenaText url(arena, host.size() + path.size() + query.size() + 1);
   for (const char c : host) url.push_back(to_lower(c));
-  url.append(path);
+  while (!path.empty()) {
+    const size_t plain = std::min(path.find('%'), path.size());
+    url.append(path.substr(0, plain));
+    path.remove_prefix(plain);
+    if (path.empty()) break;
+    const char byte = routing::take_decoded(path);
+    append_percent_encoded(url, {&byte, 1});
+  }
   if (!query.empty()) url.push_back('?');
   url.append(query);
   return url.view();

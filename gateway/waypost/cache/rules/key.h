@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,7 +23,12 @@ struct Key {
 // No client can aim at a result.
 uint64_t hash_of(std::string_view text);
 
-// As in Key::url(). `query` has no question mark.
+// For a key, all that a backend could take for the field or the cookie of this name: each line,
+// however it is spelt.
+std::string_view field_values(std::string_view name, const http::Headers& request, Arena& arena);
+std::string_view cookie_values(std::string_view name, const http::Headers& request, Arena& arena);
+
+// As in Key::url(), with one spelling for each escape of the path. `query` has no question mark.
 std::string_view url_of(std::string_view host, std::string_view path, std::string_view query,
                         Arena& arena);
 

@@ -76,6 +76,15 @@ void add_validators(const http::Headers& stored, http::Headers& request) {
   if (const auto date = stored.find("Last-Modified")) request.add("If-Modified-Since", *date);
 }
 
+bool confirms(const http::Headers& not_modified, const http::Headers& stored) {
+  const auto opaque = [](std::string_view tag) {
+    return tag.substr(tag.starts_with("W/") ? 2 : 0);
+  };
+  const std::optional<std::string_view> tag = not_modified.find("ETag");
+  const std::optional<std::string_view> own = stored.find("ETag");
+  return !tag || !own || opaque(*tag) == opaque(*own);
+}
+
 void update_fields(const http::Headers& not_modified, http::Headers& stored) {
   stored.remove_if([&not_modified](const http::Field& field) {
     return !is_among(kAboutTheBytes, field.name) && not_modified.find(field.name);

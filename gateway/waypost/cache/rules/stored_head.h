@@ -34,6 +34,9 @@ void unpack_head(std::string_view packed, http::ResponseHead& head);
 
 // Has a request ask whether that answer still holds.
 void add_validators(const http::Headers& stored, http::Headers& request);
+// Whether a 304 is about the stored answer (RFC 9111, section 4.3.4). Servers that compress weaken
+// a tag in a 200 and not in a 304, so that makes no difference.
+bool confirms(const http::Headers& not_modified, const http::Headers& stored);
 // RFC 9111, section 3.2.
 void update_fields(const http::Headers& not_modified, http::Headers& stored);
 

@@ -85,7 +85,10 @@ std::string_view refusal_of_default(const http::ResponseHead& head, const Direct
                                     const Defaults& defaults) {
   if (!directives.is_public && std::ranges::count(kCacheableByDefault, head.status) == 0)
     return reason::kStatus;
-  const bool is_opposed = http::list_contains(head.headers.find("Pragma").value_or(""), "no-cache");
+  // The second is how applications that grew up behind nginx say it.
+  const bool is_opposed =
+      http::list_contains(head.headers.find("Pragma").value_or(""), "no-cache") ||
+      head.headers.find("X-Accel-Expires") == "0";
   return defaults.ttl == Duration::zero() || is_opposed ? reason::kNoFreshness : "";
 }
 

@@ -52,8 +52,7 @@ void set_default_ttl(const Scope& scope, Report& report, toml::Fields& keys) {
   if (time > 0) keys.set("default_ttl", toml::string(duration_spelling(time)));
   for (const Directive* valid : all) {
     if (milliseconds_in(valid->arguments.back()) != time) {
-      report.warn(*valid,
-                  "is not carried over: one time holds for all statuses that can be cached");
+      report.warn(*valid, "is not carried over: the time for 200 holds for 301, 404 and 410 too");
     } else if (time > 0) {
       report.warn(*valid,
                   "is carried over, but holds for 301 and 404 too, and not for 302, nor for "
@@ -62,12 +61,15 @@ void set_default_ttl(const Scope& scope, Report& report, toml::Fields& keys) {
   }
 }
 
-void set_stale_times(const Scope& scope, const Directive& path, toml::Fields& keys) {
+void set_stale_times(const Scope& scope, const Directive& path, Report& report,
+                     toml::Fields& keys) {
   const Directive* stale = scope.find("proxy_cache_use_stale");
   if (stale == nullptr) return;
   const std::string_view inactive = path.option("inactive");
   const std::string time =
       toml::string(duration_spelling(milliseconds_in(inactive.empty() ? "10m" : inactive)));
+  if (stale->argument(0) != "off")
+    report.note(*stale, R"(holds for as long as the zone's "inactive" time)");
   for (const std::string& when : stale->arguments) {
     if (when == "updating") keys.set("stale_while_revalidate", time);
     if (when == "error" || when == "timeout" || when.starts_with("http_5"))
@@ -75,7 +77,10 @@ void set_stale_times(const Scope& scope, const Directive& path, toml::Fields& ke
   }
 }
 
-void set_cache_key(Walk& walk, toml::Fields& keys) {
+// Gives the parts that are constant here, such as a map's result. Each set of them needs a cache of
+// its own, or the routes that they tell apart would become one.
+std::string set_cache_key(Walk& walk, toml::Fields& keys) {
+  std::string constants;
   Text key;
   std::string_view rest = walk.scope().value("proxy_cache_key");
   for (take_until(rest, '$'); !rest.empty(); take_until(rest, '$')) {
@@ -83,11 +88,14 @@ void set_cache_key(Walk& walk, toml::Fields& keys) {
     const std::string_view name(
         rest.begin(), std::ranges::find_if(rest, [](char c) { return !is_alnum(c) && c != '_'; }));
     if (std::ranges::count(kKeyedVariables, name) > 0) continue;
-    // A constant is the route's own, and routes share no answer.
+
     const Text value = walk.variables.evaluate('$' + std::string(name));
+    for (const Text::Piece& piece : value.pieces()) constants.append(piece.literal).push_back('\n');
+    constants.push_back('\n');
     if (!value.is_constant()) key.append(key.empty() ? "" : " ").append(value);
   }
   if (!key.empty()) keys.set("key", walk.request.spelling(key));
+  return constants;
 }
 
 // The requests that nginx keeps from either half of its cache get a route with none.
@@ -120,12 +128,12 @@ void add_cache(Walk& walk, Handling& handling) {
     const Directive& path = path_of_zone(zone.start(), walk.translation.http);
     if (is_kept_from_cache(walk)) return;
     toml::Fields keys{{"type", toml::string("cache")}};
+    const std::string constants = set_cache_key(walk, keys);
     set_cache_size(path, report, keys);
     set_default_ttl(scope, report, keys);
-    set_stale_times(scope, path, keys);
-    set_cache_key(walk, keys);
-    handling.request_plugins.push_back(
-        walk.translation.plugins.add(zone.start(), keys, zone.start()));
+    set_stale_times(scope, path, report, keys);
+    handling.request_plugins.push_back(walk.translation.plugins.add(
+        zone.start(), keys, std::string(zone.start()) + '\n' + constants));
   });
 }
 

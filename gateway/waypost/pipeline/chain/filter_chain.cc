@@ -198,10 +198,6 @@ void FilterChain::choose_cache() {
   if (chosen == nullptr) return;
   const cache::Settings& settings =
       cache::settings_of(*plugins()[chosen->place]->settings()->options);
-  const auto values = arena().make_array<std::string_view>(settings.key_parts.size());
-  std::ranges::transform(settings.key_parts, values.begin(), [this](const routing::Template& part) {
-    return part.expand(request_.variables(), routing::Escaping::kText, arena()).value_or("");
-  });
   const auto authenticates = [](const Visit& visit) {
     const config::PluginOptions::Traits& traits = visit.instance->settings()->traits;
     return traits.identifies || traits.authenticates;
@@ -215,7 +211,8 @@ void FilterChain::choose_cache() {
       .is_identified = is_identified,
       .is_keyed_by_consumer = settings.is_keyed_by_consumer && !request_.consumer.empty(),
       .scope = chosen->scope,
-      .key_values = values};
+      .key_values =
+          cache::key_values(settings, request_.variables(), request_.head.headers, arena())};
 }
 
 void FilterChain::withhold_credentials() {

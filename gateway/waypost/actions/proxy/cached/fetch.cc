@@ -26,16 +26,16 @@ cache::Entry::Kind note_for(std::string_view reason) {
 
 Fetch& Fetch::start(const pipeline::Responder::Context& context, Order order,
                     upstream::CallHandler* leader) {
-  const upstream::CallTerms terms = order.destination.terms;
   auto& fetch = static_cast<Fetch&>(
       context.background.jobs.adopt(std::make_unique<Fetch>(context, std::move(order), leader)));
   if (leader == nullptr) fetch.detach();
-  if (fetch.phase_ == kOver) return fetch;
-  upstream::Cluster& cluster = *fetch.cluster_;
-  fetch.call_.start(cluster, {terms.timeouts, terms.retry, fetch.arena_.copy(terms.host)},
-                    fetch.request_, hash_of(cluster.settings().hash_on, context.request));
-  fetch.call_.send_end(http::no_trailers());
+  if (fetch.phase_ != kOver) fetch.call();
   return fetch;
+}
+
+void Fetch::call() {
+  call_.start(*cluster_, terms_, request_, hash_);
+  call_.send_end(http::no_trailers());
 }
 
 Fetch::Fetch(const pipeline::Responder::Context& context, Order order,
@@ -51,6 +51,9 @@ Fetch::Fetch(const pipeline::Responder::Context& context, Order order,
       request_(http::copy_of(context.request.head, arena_)),
       sent_{request_, arena_.copy(context.request.origin.scheme),
             arena_.copy(context.request.plan.removed_prefix())},
+      terms_{order.destination.terms.timeouts, order.destination.terms.retry,
+             arena_.copy(order.destination.terms.host)},
+      hash_(hash_of(cluster_->settings().hash_on, context.request)),
       client_(context.request.origin.client),
       requester_(requester_of(context.request)),
       key_{arena_.copy(order.key.text), order.key.url_size, order.key.hash},
@@ -119,6 +122,13 @@ void Fetch::renew(const http::ResponseHead& not_modified) {
   head.status = stale_->facts.status;
   head.content_length = length_ = stale_->body->size();
   cache::unpack_head(stale_->text(), head);
+  if (!cache::confirms(not_modified.headers, head.headers)) {
+    call_.close();
+    stale_ = {};
+    length_.reset();
+    ask_for_whole();
+    return call();
+  }
   cache::update_fields(not_modified.headers, head.headers);
   answer_.body = stale_->body;
   const cache::Judgement judgement = judge(head);
@@ -241,7 +251,7 @@ void Fetch::on_flight_changed() {
   if (leader_ == nullptr && flight().reader_count() == 0 && !(is_of_use && has_share_))
     return on_call_failed({.cause = http::Cause::kOverloaded, .may_have_been_processed = true});
   if (phase_ != kRelaying) return;
-  is_window_full_ = flight().is_window_full();
+  is_window_full_ = !flight().make_room(worker_.loop);
   call_.set_paused(is_window_full_);
 }
 

@@ -85,6 +85,7 @@ class Fetch final : public pipeline::Detached, upstream::CallHandler {
   void abort() override { on_call_failed({http::Cause::kShutdown}); }
 
   void ask_for_whole();
+  void call();
   cache::Judgement judge(const http::ResponseHead& head) const;
   std::string_view own_refusal(const http::ResponseHead& head) const;
   void renew(const http::ResponseHead& not_modified);
@@ -112,6 +113,8 @@ class Fetch final : public pipeline::Detached, upstream::CallHandler {
   Arena arena_;
   http::RequestHead request_;
   SentRequest sent_;
+  upstream::CallTerms terms_;
+  std::optional<uint64_t> hash_;
   net::IpAddress client_;
   cache::Requester requester_;
   cache::Key key_;

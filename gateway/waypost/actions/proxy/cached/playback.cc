@@ -46,11 +46,11 @@ bool Playback::follow_flight() {
                                            part_.end.value_or(progress.size) - part_.offset);
     const std::string_view piece = seat_.read_window(part_.offset, most);
     part_.offset += piece.size();
-    sink_->on_response_data(piece);
+    piece.empty() ? fail({http::Cause::kFileError}) : sink_->on_response_data(piece);
   } else if (progress.phase == Phase::kComplete) {
     end(seat_.flight()->trailers());
   } else if (progress.phase == Phase::kFailed) {
-    std::exchange(sink_, nullptr)->on_responder_failed(seat_.flight()->failure());
+    fail(seat_.flight()->failure());
   } else {
     return false;
   }

@@ -40,6 +40,9 @@ class Playback : Pinned {
   void end(const http::Headers& trailers) {
     std::exchange(sink_, nullptr)->on_response_end(trailers);
   }
+  void fail(const http::Failure& failure) {
+    std::exchange(sink_, nullptr)->on_responder_failed(failure);
+  }
 
   net::EventLoop& loop_;
   net::Task& resume_;

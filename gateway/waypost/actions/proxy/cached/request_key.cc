@@ -4,6 +4,7 @@
 
 #include "waypost/base/hash.h"
 #include "waypost/http/syntax.h"
+#include "waypost/routing/query.h"
 
 namespace waypost::actions {
 namespace {
@@ -22,6 +23,39 @@ std::string_view reason_to_bypass(const pipeline::Request& request) {
   if (upstream::offers_connection_login(head) || request.affinity().may_have_logins())
     return reason::kConnectionLogin;
   return {};
+}
+
+// One consumer may be many users, as an app is, or a name that two tenants have. So all else that
+// tells the upstream who is calling counts too.
+void add_identity(pipeline::Request& request, cache::KeyBuilder& key) {
+  const http::Headers& headers = request.head.headers;
+  const auto add_field = [&](std::string_view name) {
+    key.add(cache::field_values(name, headers, request.arena));
+  };
+  add_field("Authorization");
+  for (const auto& plugin : request.plan.route->plugins) {
+    const config::PluginOptions::Traits& traits = plugin->traits;
+    std::ranges::for_each(traits.owned_fields, add_field);
+    std::ranges::for_each(traits.credentials.headers, add_field);
+    for (const std::string& name : traits.credentials.cookies)
+      key.add(cache::cookie_values(name, headers, request.arena));
+    for (const config::HeaderTemplate& field : traits.field_sources) {
+      if (field.value.uses_consumer()) add_field(field.name);
+    }
+  }
+}
+
+bool has_unkeyed_cookie(const http::Headers& request, const cache::Settings& settings) {
+  const auto lists = [](const std::vector<std::string>& names, std::string_view name) {
+    return std::ranges::any_of(
+        names, [name](const std::string& each) { return equals_ignoring_case(each, name); });
+  };
+  if (!request.has(http::FieldId::kCookie) || lists(settings.key_fields, "Cookie")) return false;
+  bool is_found = false;
+  routing::for_each_cookie(request, [&](std::string_view cookie) {
+    is_found = is_found || !lists(settings.key_cookies, trim(take_until(cookie, '=')));
+  });
+  return is_found;
 }
 
 }  // namespace
@@ -51,9 +85,7 @@ cache::Key cache_key_of(pipeline::Request& request, const Destination& destinati
   // Mostly it is the client's own, which the URL has.
   key.add(head.target == url.substr(url.find('/')) ? "" : head.target);
   for (const std::string_view value : use.key_values) key.add(value);
-  // One consumer, such as an app, may speak for many users.
-  if (use.is_keyed_by_consumer)
-    key.add(http::joined_list(head.headers, "Authorization", request.arena));
+  if (use.is_keyed_by_consumer) add_identity(request, key);
   key.add_overriding_fields(head.headers);
   return key.finish();
 }
@@ -63,7 +95,7 @@ cache::Requester requester_of(const pipeline::Request& request) {
   const http::Headers& headers = request.head.headers;
   if (use.is_keyed_by_consumer) return {};
   return {.has_credentials = use.is_identified || headers.has(http::FieldId::kAuthorization),
-          .has_cookies = headers.has(http::FieldId::kCookie) && !use.settings->is_keyed_by_cookie};
+          .has_cookies = has_unkeyed_cookie(headers, *use.settings)};
 }
 
 cache::Source source_of(const config::UpstreamSettings& upstream, const upstream::Member& member) {

@@ -265,7 +265,8 @@ TEST_F(CacheFreshness, LargeAndEmptyAnswersComeWholeOverBothProtocols) {
 
 TEST_F(CacheFreshness, BadSettingsAreNamed) {
   start();
-  EXPECT_THAT(gateway.reload(table("origin", "key = \"$http_x_tenant\"")).body,
+  gateway.write_table(table("origin", "key = \"$http_x_tenant\""));
+  EXPECT_THAT(run({waypost_binary(), "check", gateway.table_path()}).err,
               HasSubstr("has no variable"));
   EXPECT_THAT(gateway.reload(table("origin", "size = 100")).body, HasSubstr("\"size\""));
   EXPECT_THAT(gateway.reload(table("origin", "size = \"1MiB\"\nmax_object = \"2MiB\"")).body,

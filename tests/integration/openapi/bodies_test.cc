@@ -278,6 +278,7 @@ TEST_F(ApiBodies, AnswersCanBeReportedOrRefused) {
     }
     ASSERT_EQ(gateway.reload(settings("enforce")).status, 200);
   }
+  gateway.stop();  // which flushes the log
   EXPECT_THAT(gateway.process().out(),
               HasSubstr("The answer does not fit the document. In the body, /name must have"));
 }

@@ -35,7 +35,7 @@ BAD = [
     'route = [{ path = "/", redirect = { to = "/a", status = 200 } }]',
     'route = [{ path = "/", timeouts.pool_idle = "1s" }]',
     'group = [{ name = "a", route = [{ path = "/" }] }]',
-    'plugin.a.type = "cache"',
+    'plugin.a.type = "teleport"',
     'plugin.a = { type = "cors", origins = "*", limit = 1 }',
     'tracing = { otlp = "http://otel:4318", sample = 10 }',
 ]

@@ -62,9 +62,9 @@ constexpr AccessRecord kFullRecord{.request_id = "r1",
 AccessRecord record_full_of(std::string_view text) {
   static std::vector<NamedValue> fields;
   fields.assign(AccessRecord::kMostFields, {text.substr(0, AccessRecord::kLongestFieldName), text});
-  return {text, text, text, text, text, text,   text, text, text,         text, text, text,
-          text, text, text, text, {},   fields, 200,  0,    Fault::kNone, 0,    0,    {},
-          {},   text, text, {},   1,    text,   text, text, text,         text, text};
+  return {text, text, text, text, text,   text, text, text,         text, text, text, text, text,
+          text, text, text, {},   fields, 200,  0,    Fault::kNone, 0,    0,    {},   {},   text,
+          text, text, text, {},   1,      text, text, text,         text, text, text};
 }
 
 TEST(LineFormatterTest, JsonHasEveryFieldButNoQuery) {

@@ -20,7 +20,7 @@ endif()
 set(WAYPOST_MATCHER_LAYERS base http routing)
 
 # Each folder uses only those before it.
-set(layers base net http routing config telemetry upstream plugin cache answers pipeline actions schema script migration analysis openapi nginx acme server cli)
+set(layers base net http routing config telemetry upstream plugin cache answers pipeline actions schema script migration analysis openapi nginx acme kubernetes server cli)
 if(WAYPOST_MATCHER_ONLY)
   set(layers ${WAYPOST_MATCHER_LAYERS})
 endif()

@@ -77,10 +77,13 @@ class CorsPlugin final : public plugin::Plugin {
     }
     grant(origin, headers);
     // To a browser, "*" never covers Authorization, nor anything with credentials.
-    headers.add("Access-Control-Allow-Methods", policy_.methods == "*" ? method : policy_.methods);
+    add_unless_empty(headers, "Access-Control-Allow-Methods",
+                     policy_.methods == "*" ? method : policy_.methods);
     add_unless_empty(headers, "Access-Control-Allow-Headers",
                      policy_.headers == "*" ? names : policy_.headers);
     add_unless_empty(headers, "Access-Control-Max-Age", policy_.max_age);
+    if (policy_.is_filter)
+      add_unless_empty(headers, "Access-Control-Expose-Headers", policy_.exposed_headers);
   }
 
   const CorsPolicy& policy_;
@@ -103,8 +106,12 @@ class CorsFactory final : public plugin::Factory {
 }  // namespace
 
 config::PluginType cors_type() {
-  return config::plugin_type<CorsFactory>("cors", "Lets the pages of other sites read responses.",
-                                          cors_keys());
+  config::PluginType type = config::plugin_type<CorsFactory>(
+      "cors", "Lets the pages of other sites read responses.", cors_keys());
+  type.read_filter = [](config::Table& table) {
+    return std::make_shared<CorsFactory>(read_cors_filter(table));
+  };
+  return type;
 }
 
 }  // namespace waypost::plugins

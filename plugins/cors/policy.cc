@@ -110,12 +110,32 @@ const config::Keys<CorsPolicy>& cors_keys() {
   return keys;
 }
 
+CorsPolicy read_cors_filter(config::Table& table) {
+  CorsPolicy policy{.credentials = table["credentials"].boolean().value_or(false),
+                    .methods = read_header_names(table["allow_methods"]),
+                    .headers = read_header_names(table["allow_headers"]),
+                    .exposed_headers = read_header_names(table["expose_headers"]),
+                    .max_age = read_max_age(table["max_age"]).value_or(""),
+                    .is_filter = true};
+  for (const config::Value& member : table["origins"].list()) {
+    if (std::optional<OriginPattern> origin = member.parse(OriginPattern::parse))
+      policy.origins.push_back(std::move(*origin));
+  }
+  // With credentials, browsers take no "*".
+  policy.any_origin =
+      !policy.credentials && std::ranges::any_of(policy.origins, &OriginPattern::is_any);
+  if (policy.credentials && policy.exposed_headers == "*") policy.exposed_headers.clear();
+  return policy;
+}
+
 bool CorsPolicy::allows_origin(std::string_view origin) const {
+  if (origin.empty()) return any_origin;
   return std::ranges::any_of(
       origins, [origin](const OriginPattern& pattern) { return pattern.matches(origin); });
 }
 
 bool CorsPolicy::allows_method(std::string_view method) const {
+  if (is_filter && http::list_contains("GET, HEAD, POST", method)) return true;
   return http::is_token(method) && (methods == "*" || http::list_contains(methods, method));
 }
 

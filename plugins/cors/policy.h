@@ -25,8 +25,15 @@ struct CorsPolicy {
   // Empty: not sent.
   std::string exposed_headers;
   std::string max_age;
+  // The Gateway API's rules apply: GET, HEAD and POST need not be listed, and the answer to a
+  // preflight names the exposed headers too.
+  bool is_filter = false;
 };
 
 const config::Keys<CorsPolicy>& cors_keys();
+
+// The same keys by the rules of the Gateway API's filter: a list may be empty, no method implies
+// another, and "*" may go with credentials.
+CorsPolicy read_cors_filter(config::Table& table);
 
 }  // namespace waypost::plugins

@@ -11,7 +11,8 @@ declare -rA PACKAGES=(
   [tests]="libgtest-dev libgmock-dev curl wrk apache2-utils redis-server prometheus ccache mold openssl
            git dpkg-dev file systemd man-db groff-base fish python3-jsonschema python3-yaml zstd
            nghttp2-client nghttp2-server python3 python3-grpcio python3-h2
-           python3-jwt python3-cryptography chromium nodejs node-express nginx pebble lua5.4"
+           python3-jwt python3-cryptography chromium nodejs node-express nginx pebble lua5.4
+           iproute2"
   # llvm has the symbolizer, without which a report has no names.
   [asan]="clang-22 libclang-rt-22-dev llvm-22 ccache"
   [fuzz]="clang-16 libclang-rt-16-dev llvm ccache"
@@ -22,7 +23,7 @@ declare -rA PACKAGES=(
           lua-check"
   [bench]="python3 nginx haproxy caddy nodejs node-express wrk apache2-utils nghttp2-client openssl
            nghttp2-server libbenchmark-dev redis-server python3-cryptography libnginx-mod-http-lua
-           lua-cjson varnish"
+           lua-cjson varnish iproute2 python3-yaml"
   # Only where there is no npm: a Node from elsewhere brings its own, and conflicts with this one.
   [npm]="npm"
 )

@@ -19,17 +19,21 @@ install_cache_tests() {
   install_npm_packages "$ROOT/tests/integration/cache/suite" "$ROOT/build/http-cache-tests"
 }
 
-# install_deployment_tools DIRECTORY: puts kubectl and docker-compose in DIRECTORY/bin, if one is
-# missing and micromamba is at hand. Never fails: a test that lacks its program skips.
-install_deployment_tools() {
-  local path=$1/bin:$PATH
-  if PATH=$path command -v kubectl >/dev/null && PATH=$path command -v docker-compose >/dev/null; then
-    return 0
-  fi
-  command -v micromamba >/dev/null || return 0
-
-  echo "Installing kubectl and docker-compose from conda-forge into $1" >&2
-  timeout 300 micromamba create --yes --quiet --prefix "$1" --channel conda-forge \
-    kubernetes-client docker-compose >&2 ||
+# install_from_conda_forge DIRECTORY PROGRAM PACKAGE...: puts the packages in DIRECTORY, unless it
+# has the program. Never fails, even without micromamba: a test that lacks its program skips.
+install_from_conda_forge() {
+  if [[ -x $1/bin/$2 ]] || ! command -v micromamba >/dev/null; then return 0; fi
+  echo "Installing ${*:3} from conda-forge into $1" >&2
+  timeout 600 micromamba create --yes --quiet --prefix "$1" --channel conda-forge "${@:3}" >&2 ||
     echo "That failed, so the tests that need them will be skipped." >&2
+}
+
+install_compose() {
+  command -v docker-compose >/dev/null ||
+    install_from_conda_forge "$ROOT/build/compose" docker-compose docker-compose
+}
+
+install_kubernetes() {
+  install_from_conda_forge "$ROOT/build/kubernetes" kube-apiserver \
+    kubernetes-server=1.34 kubernetes-client=1.34 etcd
 }

@@ -22,7 +22,8 @@ ExitStatus run(const RunArguments& arguments, const config::LoadOptions& options
   }
   // A log whose reader has gone must not end the process.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  return server::Gateway::run(source) ? ExitStatus::kFine : ExitStatus::kFailed;
+  return server::Gateway::run(source, options.plugin_types) ? ExitStatus::kFine
+                                                            : ExitStatus::kFailed;
 }
 
 }  // namespace waypost::cli

@@ -6,6 +6,7 @@
 #include "waypost/config/check/check.h"
 #include "waypost/config/model.h"
 #include "waypost/config/reader/load_context.h"
+#include "waypost/config/sections/plugins.h"
 #include "waypost/config/source/document.h"
 #include "waypost/config/source/includes.h"
 #include "waypost/config/source/limits.h"
@@ -103,6 +104,26 @@ LoadResult load_text(std::string text, const std::string& name, const LoadOption
 
 LoadResult load_document(const Document& document, const LoadOptions& options) {
   return Load(options).from_document(document, document.root().digest());
+}
+
+Result<std::shared_ptr<const PluginSettings>> load_filter(const std::string& name, Node keys,
+                                                          PluginTypes types) {
+  for (PluginType& type : types) {
+    if (type.read_filter) type.read = type.read_filter;
+  }
+  Document document(name);
+  document.set_root(Node::table({{"filter", std::move(keys)}}));
+  LoadContext context(true);
+  ListenerCatalog listeners("listener", "", context);
+  UpstreamCatalog upstreams("upstream", "", context);
+  Table root = Value::root_of(document, context).table();
+  auto plugin = std::make_shared<PluginSettings>(
+      *read_plugin(root["filter"], types, listeners, upstreams).settings);
+  for (const Diagnostic& diagnostic : context.take_diagnostics(document)) {
+    if (diagnostic.severity == Severity::kError) return Error{diagnostic.message};
+  }
+  plugin->name = name;
+  return std::shared_ptr<const PluginSettings>(std::move(plugin));
 }
 
 }  // namespace waypost::config

@@ -16,6 +16,7 @@
 namespace waypost::config {
 
 class Document;
+class Node;
 
 struct LoadOptions {
   ActionTypes action_types;
@@ -47,6 +48,10 @@ LoadResult load_text(std::string text, const std::string& name, const LoadOption
 
 // For a table that code has built. Its keys and its checks are those of a file.
 LoadResult load_document(const Document& document, const LoadOptions& options);
+
+// A plugin by itself, for a filter of the Gateway API. `keys` are those of a [plugin.NAME].
+Result<std::shared_ptr<const PluginSettings>> load_filter(const std::string& name, Node keys,
+                                                          PluginTypes types);
 
 // The values of `waypost run` with no file.
 struct RunFlags {

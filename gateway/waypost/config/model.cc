@@ -122,15 +122,18 @@ void read_sections(Table& root, const Includes& includes, const LoadOptions& opt
   if (has_too_many_routes(parts)) return root.ignore_other_keys();
 
   const Value listeners = root["listener"];
-  if (!listeners) {
+  section_keys().read_into(root, settings);
+  const std::string& gateway = settings.kubernetes.gateway;
+  if (!listeners && gateway.empty()) {
     root.missing({"listener"}, R"(the table has no listener; add [[listener]] with an "address")");
   }
-  section_keys().read_into(root, settings);
   model.tls_sections.emplace(listeners, root["acme"]);
   Table log = root["log"].table();
   log.ignore_other_keys();
   model.log_fields = log["fields"].table().entries();
   read_listeners(listeners, root["admin"], settings, catalogs.listeners);
+  if (!listeners && !gateway.empty())
+    settings.listeners = {{.name = gateway, .origin = ListenerSettings::Origin::kStandIn}};
   model.routing = read_router_sections(root["routing"], root["versioning"]);
   const bool is_routing_known =
       !include.is_unknown() && !root["routing"].is_unknown() && !root["versioning"].is_unknown();
@@ -142,7 +145,7 @@ void read_sections(Table& root, const Includes& includes, const LoadOptions& opt
   if (!includes.is_complete()) {
     catalogs.upstreams.mark_incomplete();
     catalogs.plugins.mark_incomplete();
-  } else if (std::ranges::none_of(parts, has_routes)) {
+  } else if (gateway.empty() && std::ranges::none_of(parts, has_routes)) {
     root.missing({"route", "group", "include"}, "the table has no routes; add a [[route]]");
   }
   read_definitions(parts, options, catalogs, settings);

@@ -115,6 +115,8 @@ struct PluginType {
   // Reads the table's other keys, on the loading thread. After an error its result is dropped, and
   // may be null.
   std::function<std::shared_ptr<const PluginOptions>(Table&)> read;
+  // Takes the place of that for a filter of the Gateway API, if its rules differ.
+  std::function<std::shared_ptr<const PluginOptions>(Table&)> read_filter;
   // Its hooks are not the gateway's own code, so what they leave in a head is checked.
   bool is_external = false;
   // It may call every upstream of the table, without naming them.

@@ -105,8 +105,20 @@ struct HostAndPort {
   bool operator==(const HostAndPort&) const = default;
 };
 
+// One port of a Kubernetes Service, whose endpoints the API server tells of.
+struct ServicePort {
+  std::string text() const { return service + ':' + port; }
+
+  // "namespace/name".
+  std::string service;
+  // Its name or number.
+  std::string port;
+
+  auto operator<=>(const ServicePort&) const = default;
+};
+
 struct UpstreamServer {
-  std::variant<net::SocketAddress, HostAndPort> address;
+  std::variant<net::SocketAddress, HostAndPort, ServicePort> address;
   // "host:port" or "unix:PATH", however it was written.
   std::string text;
   uint32_t weight = 1;
@@ -152,6 +164,11 @@ struct Eject {
 };
 
 struct UpstreamSettings {
+  // Null unless its servers are a Service's endpoints.
+  const ServicePort* service() const {
+    return servers.empty() ? nullptr : std::get_if<ServicePort>(&servers.front().address);
+  }
+
   std::string name;
   // At least one.
   std::vector<UpstreamServer> servers;
@@ -308,10 +325,40 @@ struct ServerSettings {
 };
 
 struct ListenerSettings {
+  enum class Origin : uint8_t {
+    kTable,
+    // One port of a Kubernetes Gateway.
+    kGateway,
+    // It takes the place of those while none is known, and is never bound.
+    kStandIn,
+  };
+
+  // One of a Gateway's listeners on this port. Routes have its name as their listener.
+  struct Section {
+    // A host, a `*.suffix`, or empty for any.
+    std::string host;
+    std::string name;
+  };
+
   std::string name;
   net::SocketAddress address;
   bool proxy_protocol = false;
   std::optional<ListenerTls> tls;
+  Origin origin = Origin::kTable;
+  // The port by which clients know it, where a Gateway says so.
+  uint16_t public_port = 0;
+  // A request belongs to the first that takes its host.
+  std::vector<Section> sections;
+};
+
+struct KubernetesSettings {
+  // "namespace/name", or empty for none.
+  std::string gateway;
+  // Empty for the pod's service account.
+  std::string kubeconfig;
+  net::IpAddress address = *net::IpAddress::parse("0.0.0.0");
+  unsigned port_offset = 0;
+  bool proxy_protocol = false;
 };
 
 struct AdminSettings {
@@ -384,6 +431,7 @@ struct Settings {
   std::vector<ListenerSettings> listeners;
   std::optional<AdminSettings> admin;
   AcmeSettings acme;
+  KubernetesSettings kubernetes;
   LogSettings log;
   // Never null.
   std::shared_ptr<const LogContent> log_content = std::make_shared<LogContent>();
@@ -402,7 +450,7 @@ struct Settings {
   std::vector<OwnPath> own_paths;
   // Those that have Traits::own_cookies.
   PluginList cookie_owners;
-  // At least one.
+  // At least one, unless it serves a Gateway.
   std::vector<std::shared_ptr<const RouteSettings>> routes;
   // Match::rule is an index into `routes`. Its options() hold [routing] and [versioning].
   routing::Router router{std::span<const routing::Rule* const>()};

@@ -130,7 +130,8 @@ bool fields_hold(const Conditions& conditions, const Request& request, Repeated 
   const auto query = [&](const FieldCondition& condition) {
     return query_holds(condition, request.query, repeated, arena);
   };
-  return (request.preflight || std::ranges::all_of(conditions.headers, header)) &&
+  return (conditions.sole_method.empty() || conditions.sole_method == request.method) &&
+         (request.preflight || std::ranges::all_of(conditions.headers, header)) &&
          std::ranges::all_of(conditions.query, query);
 }
 

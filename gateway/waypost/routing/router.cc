@@ -6,11 +6,7 @@
 namespace waypost::routing {
 
 Router::Router(std::span<const Rule* const> rules, const RouterOptions& options)
-    : trie_(std::make_unique<Trie>(rules, options, options)) {}
-
-Router::Router(Router&& other) noexcept = default;
-Router& Router::operator=(Router&& other) noexcept = default;
-Router::~Router() = default;
+    : trie_(std::make_shared<Trie>(rules, options, options)) {}
 
 Match Router::match(const Request& request, Arena& arena) const {
   Chooser chooser(*trie_, request, arena);

@@ -78,9 +78,6 @@ struct Trie;
 class Router {
  public:
   explicit Router(std::span<const Rule* const> rules, const RouterOptions& options = {});
-  Router(Router&& other) noexcept;
-  Router& operator=(Router&& other) noexcept;
-  ~Router();
 
   // Takes memory from the arena alone, but for what RE2 needs where a regex is not a simple one.
   Match match(const Request& request, Arena& arena) const;
@@ -90,7 +87,7 @@ class Router {
   const RouterOptions& options() const;
 
  private:
-  std::unique_ptr<const Trie> trie_;
+  std::shared_ptr<const Trie> trie_;
 };
 
 // How a condition reads a header or query field that is repeated.

@@ -146,6 +146,7 @@ std::string describe_regexes(const Pattern& pattern) {
 std::string describe_rule(const Rule& rule, const Spelling& spell,
                           std::span<const Pattern> others) {
   std::string name = join_as_set(spelt(rule.conditions.methods, spell), ',');
+  name += rule.conditions.sole_method;
   if (!name.empty()) name += ' ';
   std::vector<std::string> patterns;
   const auto add = [&](const Pattern& pattern) {

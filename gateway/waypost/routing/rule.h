@@ -33,6 +33,11 @@ struct FieldCondition {
 
 // An empty list allows anything. Every entry of `headers` and `query` must hold; a name may repeat.
 struct Conditions {
+  // For display.
+  std::vector<std::string> listed_methods() const {
+    return sole_method.empty() ? methods : std::vector{sole_method};
+  }
+
   // From normalise_method(). GET implies HEAD.
   std::vector<std::string> methods;
   // From normalise_host().
@@ -40,6 +45,8 @@ struct Conditions {
   std::vector<std::string> listeners;
   std::vector<FieldCondition> headers;
   std::vector<FieldCondition> query;
+  // Unlike `methods`, it is tested like a field: it implies no other, and never brings a 405.
+  std::string sole_method;
 };
 
 // The part of a route that decides which requests it takes.
@@ -49,6 +56,8 @@ struct Rule {
   std::optional<Version> version;
   int priority = 0;
   std::optional<WallTime> sunset;
+  // Of two such rules that rank alike, the earlier in the Router's list wins.
+  bool ties_by_place = false;
 };
 
 // In upper case. Refuses CONNECT, and what is not a token.

@@ -50,7 +50,7 @@ bool has_child_failed(pid_t child) {
 
 }  // namespace
 
-bool Gateway::run(const TableSource& source) {
+bool Gateway::run(const TableSource& source, const config::PluginTypes& filter_types) {
   fit_malloc_to_address_space();
   // Until their handlers are in place, these would end the process.
   mask_signals(SIG_BLOCK, {SIGHUP, SIGUSR1, SIGUSR2});
@@ -69,7 +69,7 @@ bool Gateway::run(const TableSource& source) {
                   inheritance.take_listeners());
   gateway.handover_ = std::move(handover);
   if (const std::optional<Error> error =
-          gateway.start(source, std::move(loaded.settings), read_at)) {
+          gateway.start(source, filter_types, std::move(loaded.settings), read_at)) {
     log_error(error->message);
     return false;
   }
@@ -91,17 +91,25 @@ Gateway::Gateway(size_t workers, Listeners inherited)
       workers_(workers, loop_, access_log_),
       listeners_(std::move(inherited)),
       admin_routes_({loop_, metrics_, access_log_.recent(), discovery_, managed_, reloader_,
-                     [this] { return !is_stopping_ || successor_.has_value(); }}),
+                     [this] {
+                       return (!is_stopping_ || successor_) &&
+                              (reloader_->is_synced() || !spare_.empty());
+                     }}),
       admin_(loop_, admin_routes_.list(), [this] { workers_.make_room(); }),
       upgrade_(loop_, std::bind_front(&Gateway::on_taken_over, this)),
       drain_delay_timer_(loop_, bind<&Gateway::close_listeners>(this)),
       drain_check_timer_(loop_, bind<&Gateway::check_drained>(this)) {}
 
 std::optional<Error> Gateway::start(const TableSource& source,
+                                    const config::PluginTypes& filter_types,
                                     std::shared_ptr<const config::Settings> settings,
                                     net::FileWatcher::SystemTime read_at) {
   const size_t routes = settings->route_count();
   const Listeners inherited = listeners_;
+  if (kubernetes::is_needed(*settings)) {
+    if (const auto access = kubernetes::read_access(settings->kubernetes.kubeconfig); !access)
+      return access.error();
+  }
   discovery_.restore_state(environment_value(kUpstreamStateVariable.data()));
   handover_.restore(*settings);
   if (const std::optional<Error> error = acme_.preload(*settings)) {
@@ -110,13 +118,15 @@ std::optional<Error> Gateway::start(const TableSource& source,
     log_warning(error->message);
   }
   managed_ = acme_.standings();
-  const auto table = std::make_shared<const pipeline::RouteTable>(std::move(settings), state_);
+  const auto table = std::make_shared<const pipeline::RouteTable>(settings, state_);
   if (auto error = install(table, [this] { loop_.stop(); })) return error;
   loop_.run();
 
-  reloader_.emplace(
-      loop_, source, state_, std::bind_front(&Gateway::install, this),
-      [this] { renew_certificates(); }, table, read_at);
+  reloader_.emplace(loop_, source, filter_types, state_, reload_hooks(), std::move(settings), table,
+                    read_at);
+  if (!reloader_->is_synced()) spare_ = inherited.own();
+  // The predecessor serves on until this process can do all that it does.
+  if (!spare_.empty()) loop_.run();
   // Not before, since the predecessor goes on if this process fails. The files of the sockets that
   // the table has dropped go now.
   inherited.set_owns_socket_files(true);
@@ -126,10 +136,27 @@ std::optional<Error> Gateway::start(const TableSource& source,
   return std::nullopt;
 }
 
+Reloader::Hooks Gateway::reload_hooks() {
+  return {
+      .install = std::bind_front(&Gateway::install, this),
+      .unbound = [this] { return listeners_.unbound; },
+      .on_refused = [this] { renew_certificates(); },
+      .on_endpoints = std::bind_front(&upstream::ServiceDirectory::apply, &discovery_.services()),
+      .on_synced =
+          [this] {
+            if (!std::exchange(spare_, {}).empty()) loop_.stop();
+          }};
+}
+
 std::optional<Error> Gateway::install(const Reloader::TablePointer& table,
                                       std::function<void()> on_live) {
   const config::Settings& settings = table->settings();
-  Result<Listeners> listeners = bind_listeners(settings, listeners_, metrics_, acme_.challenges());
+  Listeners current = listeners_;
+  std::ranges::copy_if(spare_, std::back_inserter(current.traffic),
+                       [own = current.own()](const Listener& spare) {
+                         return std::ranges::count(own, spare.socket, &Listener::socket) == 0;
+                       });
+  Result<Listeners> listeners = bind_listeners(settings, current, metrics_, acme_.challenges());
   if (!listeners) return listeners.error();
   Result<telemetry::AccessLog::Output> log =
       telemetry::AccessLog::open(access_log_options(settings.log));
@@ -224,6 +251,9 @@ void Gateway::announce(const Listeners& next) const {
   }
   for (const Listener& listener : next.admin) {
     if (!has(known.admin, listener)) log_info("admin on " + listener.socket->address().to_string());
+  }
+  for (const auto& [name, cause] : next.unbound) {
+    if (!known.unbound.contains(name)) log_error(fmt::format("{} ({})", cause, name));
   }
   for (const Listener& listener : next.activated) {
     if (has(next.traffic, listener) || has(next.admin, listener)) continue;

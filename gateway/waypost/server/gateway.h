@@ -30,15 +30,17 @@ class Gateway : Pinned {
  public:
   // Serves the table that `source` gives until a signal ends it. False if it could not start, and
   // has then said why on stderr.
-  static bool run(const TableSource& source);
+  // `filter_types` are the plugins that carry out a Kubernetes route's filters.
+  static bool run(const TableSource& source, const config::PluginTypes& filter_types);
 
  private:
   Gateway(size_t workers, Listeners inherited);
 
-  std::optional<Error> start(const TableSource& source,
+  std::optional<Error> start(const TableSource& source, const config::PluginTypes& filter_types,
                              std::shared_ptr<const config::Settings> settings,
                              net::FileWatcher::SystemTime read_at);
   std::optional<Error> install(const Reloader::TablePointer& table, std::function<void()> on_live);
+  Reloader::Hooks reload_hooks();
   void follow_caches(const pipeline::Caches& next);
   void shrink_caches();
   void take_managed_certificates();
@@ -73,6 +75,8 @@ class Gateway : Pinned {
   upstream::Discovery discovery_;
   Workers workers_;
   Listeners listeners_;
+  // In an upgrade: the predecessor's, for the Gateway's listeners to take once those are known.
+  std::vector<Listener> spare_;
   AdminRoutes admin_routes_;
   AdminServer admin_;
   std::optional<Reloader> reloader_;

@@ -116,14 +116,20 @@ void Listeners::set_owns_socket_files(bool owns) const {
 Result<Listeners> bind_listeners(const config::Settings& settings, const Listeners& current,
                                  telemetry::Metrics& metrics,
                                  const std::shared_ptr<const net::Challenges>& challenges) {
+  using Origin = config::ListenerSettings::Origin;
   std::vector<config::ListenerSettings> wanted = settings.listeners;
+  if (wanted.front().origin == Origin::kStandIn) wanted.clear();
   if (settings.admin) wanted.push_back({.name = "admin", .address = settings.admin->address});
 
   Binder binder(current, wanted);
   Listeners bound{.activated = current.activated};
   for (const config::ListenerSettings& each : wanted) {
     const Result<Sockets> sockets = binder.bind(each);
-    if (!sockets) return sockets.error();
+    if (!sockets && each.origin != Origin::kGateway) return sockets.error();
+    if (!sockets) {
+      bound.unbound[each.name] = sockets.error().message;
+      continue;
+    }
     std::vector<Listener>& list =
         settings.admin && &each == &wanted.back() ? bound.admin : bound.traffic;
     for (const auto& socket : *sockets) list.push_back({each, socket});

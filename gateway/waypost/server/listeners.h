@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "waypost/base/result.h"
@@ -27,6 +29,8 @@ struct Listeners {
   std::vector<Listener> admin;
   // Every socket from systemd, in use or not: nothing else could bind its address.
   std::vector<Listener> activated;
+  // By name: why those of a Kubernetes Gateway could not be bound. The others serve regardless.
+  std::map<std::string, std::string> unbound;
 
   // Those whose sockets a gateway bound.
   std::vector<Listener> own() const;

@@ -407,7 +407,9 @@ void Call::choose_again_or_fail() {
   if (target_) return report_if_writable();
   if (!awaits_dns())
     notify(handler_).on_call_failed(
-        {cluster_->has_members(worker_.id) ? Cause::kNoHealthyServer : Cause::kDnsError});
+        {cluster_->has_members(worker_.id) || cluster_->settings().service() != nullptr
+             ? Cause::kNoHealthyServer
+             : Cause::kDnsError});
 }
 
 void Call::on_stall() {

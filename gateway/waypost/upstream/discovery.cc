@@ -23,6 +23,10 @@ net::TlsClient::Options tls_options(const config::UpstreamServer& listed,
     if (const auto* address = std::get_if<net::SocketAddress>(&listed.address)) {
       options.server_name =
           address->is_unix() || is_localhost(listed) ? "localhost" : address->ip().to_string();
+    } else if (const auto* port = std::get_if<config::ServicePort>(&listed.address)) {
+      std::string_view name = port->service;
+      const std::string_view space = take_until(name, '/');
+      options.server_name = std::string(name).append(".").append(space).append(".svc");
     } else {
       options.server_name = std::get<config::HostAndPort>(listed.address).host;
       if (options.server_name.ends_with('.')) options.server_name.pop_back();
@@ -41,6 +45,12 @@ std::optional<net::SocketAddress> fallback_for(const config::UpstreamServer& lis
                             address->port());
 }
 
+// For the requests that the gateway makes by itself.
+std::string authority_of(const config::UpstreamServer& listed, const net::SocketAddress& address) {
+  if (std::holds_alternative<config::ServicePort>(listed.address)) return address.to_string();
+  return address.is_unix() ? "localhost" : listed.text;
+}
+
 }  // namespace
 
 Discovery::Discovery(net::EventLoop& loop, StateRegistry& registry, telemetry::Metrics& metrics,
@@ -56,16 +66,21 @@ Discovery::Discovery(net::EventLoop& loop, StateRegistry& registry, telemetry::M
 void Discovery::follow(std::vector<std::shared_ptr<Cluster>> clusters,
                        const std::vector<net::SocketAddress>& name_servers) {
   dns_.set_name_servers(name_servers);
-  renewed_tls_.clear();
+  const auto renewed = std::exchange(renewed_tls_, {});
   // The old sources close only when the new ones are open, so that what they share lives on.
   std::map<const Cluster*, Sources> sources;
+  std::vector<Cluster*> opened;
   for (const std::shared_ptr<Cluster>& cluster : clusters) {
+    const bool stays =
+        cluster->settings().service() != nullptr && !renewed.contains(cluster->settings().name);
+    if (stays && sources.insert(sources_.extract(cluster.get())).inserted) continue;
+    opened.push_back(cluster.get());
     cluster->set_move_handler([this] { loop_.post([this] { follow_moves(); }); });
     sources.emplace(cluster.get(), open_sources(*cluster));
   }
   sources_ = std::move(sources);
   clusters_.swap(clusters);
-  for (const std::shared_ptr<Cluster>& cluster : clusters_) update(*cluster);
+  for (Cluster* cluster : opened) update(*cluster);
   dns_.forget_restored();
   known_down_.clear();
   health_.follow(clusters_);
@@ -126,8 +141,11 @@ std::unique_ptr<ServerSource> Discovery::open_source(const config::UpstreamServe
                                                      Cluster& cluster) {
   if (const auto* address = std::get_if<net::SocketAddress>(&listed.address))
     return std::make_unique<FixedSource>(*address);
+  const auto on_change = [this, &cluster] { on_source_changed(cluster); };
+  if (const auto* port = std::get_if<config::ServicePort>(&listed.address))
+    return services_.open(*port, on_change);
   const auto& named = std::get<config::HostAndPort>(listed.address);
-  return dns_.open(named.host, named.port, [this, &cluster] { on_source_changed(cluster); });
+  return dns_.open(named.host, named.port, on_change);
 }
 
 void Discovery::on_source_changed(Cluster& cluster) {
@@ -159,8 +177,8 @@ void Discovery::update(Cluster& cluster) {
       if (known_down_.contains(server->description())) server->set_passes_checks(false);
       // Two sources may share an address.
       if (!found.insert(server.get()).second) continue;
-      members.push_back({std::move(server), address.is_unix() ? "localhost" : listed.text,
-                         listed.weight, listed.backup, listed.drain});
+      members.push_back({std::move(server), authority_of(listed, address), listed.weight,
+                         listed.backup, listed.drain});
     }
   }
   cluster.set_members(std::move(members), resolving,

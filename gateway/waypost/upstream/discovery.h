@@ -12,6 +12,7 @@
 #include "waypost/upstream/cluster.h"
 #include "waypost/upstream/health/health.h"
 #include "waypost/upstream/sources/dns.h"
+#include "waypost/upstream/sources/service.h"
 #include "waypost/upstream/sources/source.h"
 
 namespace waypost::upstream {
@@ -42,6 +43,7 @@ class Discovery : Pinned {
 
   const std::vector<std::shared_ptr<Cluster>>& clusters() const { return clusters_; }
   const Health& health() const { return health_; }
+  ServiceDirectory& services() { return services_; }
 
  private:
   // One for each entry of a cluster's `servers`, in their order.
@@ -69,6 +71,7 @@ class Discovery : Pinned {
   std::function<void()> on_new_members_;
   Health health_;
   DnsSources dns_;
+  ServiceDirectory services_;
   // Inherited: the descriptions of servers that were down.
   std::set<std::string> known_down_;
   std::vector<std::shared_ptr<Cluster>> clusters_;

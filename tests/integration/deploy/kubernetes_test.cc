@@ -70,6 +70,7 @@ TEST_P(Manifests, AgreeWithTheTableOnPortsAndDraining) {
   EXPECT_LT(seconds, pod()["terminationGracePeriodSeconds"].as<int>());
 }
 
+// Those of gateway-api are applied to an API server, in tests/integration/kubernetes.
 INSTANTIATE_TEST_SUITE_P(Kubernetes, Manifests, testing::Values("sidecar", "edge"),
                          [](const auto& each) { return each.param; });
 

@@ -15,7 +15,8 @@ inline std::string source_text(const std::string& name) { return read_file(sourc
 
 // The copy that scripts/test installed, or else the one on the PATH. Empty if there is neither.
 inline std::string find_tool(const std::string& name) {
-  for (const std::string& program : {source_path("build/tools/bin/" + name), name}) {
+  for (const std::string& program : {source_path("build/compose/bin/" + name),
+                                     source_path("build/kubernetes/bin/" + name), name}) {
     if (installed(program)) return program;
   }
   return "";

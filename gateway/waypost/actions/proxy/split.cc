@@ -15,11 +15,17 @@ size_t choose_branch(const Split& split, uint64_t key) {
 size_t choose_branch(const Split& split, std::optional<uint64_t> key,
                      const upstream::Affinity& affinity, Random& random) {
   if (key) return choose_branch(split, *key);
+  uint64_t total = 0;
   for (size_t i = 0; i < split.branches.size(); ++i) {
     const Branch& branch = split.branches[i];
     if (branch.weight > 0 && affinity.login_to(branch.upstream->name) != nullptr) return i;
+    total += branch.weight;
   }
-  return choose_branch(split, random.next());
+  // Not by rendezvous, since two branches of a Kubernetes route may have one upstream.
+  uint64_t ticket = random.next() % total;
+  size_t chosen = 0;
+  while (ticket >= split.branches[chosen].weight) ticket -= split.branches[chosen++].weight;
+  return chosen;
 }
 
 }  // namespace waypost::actions

@@ -42,16 +42,18 @@ const config::ListenerSettings& listener_for(const config::Settings& settings,
                                              std::string_view url) {
   const std::optional<Destination> destination = destination_of(url);
   if (!destination) return settings.listeners.front();
-  return *std::ranges::max_element(settings.listeners, {},
-                                   [&destination](const config::ListenerSettings& listener) {
-                                     return reach_of(listener.address, *destination);
-                                   });
+  return *std::ranges::max_element(
+      settings.listeners, {}, [&destination](const config::ListenerSettings& listener) {
+        return listener.public_port == destination->port ? Reach::kWildcard
+                                                         : reach_of(listener.address, *destination);
+      });
 }
 
 bool do_examples_reach_first_listener(const config::Settings& settings) {
   return std::none_of(settings.listeners.begin() + 1, settings.listeners.end(),
                       [](const config::ListenerSettings& listener) {
-                        return listener.address.port() == kHttpPort;
+                        return listener.address.port() == kHttpPort ||
+                               listener.public_port == kHttpPort;
                       });
 }
 

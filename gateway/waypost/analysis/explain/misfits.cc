@@ -162,6 +162,8 @@ class MisfitFinder {
                                      ticked_choices(written_.of(wanted))));
     };
     if (!holds({.methods = conditions.methods})) add("method", request_.method, conditions.methods);
+    if (!holds({.sole_method = conditions.sole_method}))
+      add("method", request_.method, {conditions.sole_method});
     if (!holds({.hosts = conditions.hosts})) add("host", request_.host, conditions.hosts);
     if (!holds({.listeners = conditions.listeners}))
       add("listener", request_.listener, conditions.listeners);

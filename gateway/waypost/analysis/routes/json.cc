@@ -44,7 +44,7 @@ class RouteJson {
       for (const routing::PathRegex& regex : rule.pattern.regexes()) json_.value(regex.text());
       json_.end_array();
     }
-    texts("methods", rule.conditions.methods);
+    texts("methods", rule.conditions.listed_methods());
     texts("hosts", rule.conditions.hosts);
     texts("listeners", rule.conditions.listeners);
     conditions("headers", rule.conditions.headers);

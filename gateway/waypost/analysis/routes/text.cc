@@ -64,7 +64,7 @@ std::string name_cell(const config::RouteSettings& route) {
 TableRow row_for(const config::RouteSettings& route) {
   const routing::Rule& rule = route.rule;
   const config::WrittenForms& written = route.written;
-  const std::vector<std::string> methods = written.of(rule.conditions.methods);
+  const std::vector<std::string> methods = written.of(rule.conditions.listed_methods());
 
   TableRow row{
       methods.empty() ? "any" : fmt::format("{}", fmt::join(methods, ",")),

@@ -126,7 +126,8 @@ void check_model(Model& model, LoadContext& context) {
     settle_managed_names(model.tls_sections->first, model.tls_sections->second, settings);
   warn_of_hidden_routes(model.routes, settings.own_paths);
   model.catalogs.upstreams.warn_of_unused();
-  model.catalogs.plugins.warn_of_unused();
+  // A Gateway's routes may name any.
+  if (settings.kubernetes.gateway.empty()) model.catalogs.plugins.warn_of_unused();
 }
 
 }  // namespace waypost::config

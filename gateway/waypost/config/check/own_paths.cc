@@ -32,18 +32,24 @@ bool is_in_the_way(const OwnPath& wide, const OwnPath& other) {
 
 }  // namespace
 
-std::vector<OwnPath> survey_own_paths(const Settings& settings, const PluginCatalog& catalog) {
+std::vector<OwnPath> list_own_paths(const Settings& settings) {
   std::vector<OwnPath> paths;
   add_own_paths(settings.server.plugins, {}, paths);
   for (const auto& route : settings.routes)
     add_own_paths(route->plugins, route->rule.conditions, paths);
-  const auto place = [](const OwnPath& own) { return std::tie(own.path, own.host); };
+
   const auto identity = [](const OwnPath& own) {
     return std::tie(own.path, own.host, own.listener, own.plugin->name);
   };
   std::ranges::sort(paths, {}, identity);
   paths.erase(std::ranges::unique(paths, {}, identity).begin(), paths.end());
 
+  return paths;
+}
+
+std::vector<OwnPath> survey_own_paths(const Settings& settings, const PluginCatalog& catalog) {
+  std::vector<OwnPath> paths = list_own_paths(settings);
+  const auto place = [](const OwnPath& own) { return std::tie(own.path, own.host); };
   std::set<const PluginSettings*> reported;
   for (const OwnPath& own : paths) {
     const bool is_one_host = !own.host.empty() && !own.host.starts_with('*');

@@ -9,7 +9,9 @@
 
 namespace waypost::config {
 
-// For Settings::own_paths. Two plugins that would answer the same request are an error.
+// For Settings::own_paths.
+std::vector<OwnPath> list_own_paths(const Settings& settings);
+// The same, where two plugins that would answer the same request are an error.
 std::vector<OwnPath> survey_own_paths(const Settings& settings, const PluginCatalog& catalog);
 
 // Of those whose very pattern is such a path.

@@ -48,14 +48,6 @@ std::shared_ptr<const ErrorPages> read_errors(const Value& own,
   return std::make_shared<const ErrorPages>(std::move(pages));
 }
 
-void add_branch_plugins(RouteSettings& route) {
-  size_t branch = 0;
-  for (const PluginList& plugins : route.action->branch_plugins()) {
-    route.plugins.insert(route.plugins.end(), plugins.begin(), plugins.end());
-    route.plugin_branches.insert(route.plugin_branches.end(), plugins.size(), branch++);
-  }
-}
-
 // What every path that the pattern matches starts with, whatever its variables hold.
 std::string fixed_start(const std::string& written) {
   const std::string start = written.substr(0, written.find_first_of(":*$%"));
@@ -206,14 +198,22 @@ bool RouteReader::read_handling(RouteKeys& keys, Patterns patterns, const Transc
   bool is_known = transcript.unknowns.empty();
 
   route.action = share(read_action(action_source(keys, patterns, route.plugins), action_types_));
-  add_branch_plugins(route);
-  route.withholds_query_fields = std::ranges::any_of(route.plugins, [](const auto& plugin) {
-    return !plugin->traits.withheld_query_fields.empty();
-  });
+  complete_chain(route);
   if (route.action->is_proxy()) is_known = transcript.unknowns.empty();
   route.max_body = default_max_body_;
   handling_keys().fill(keys, route);
   return is_known;
+}
+
+void complete_chain(RouteSettings& route) {
+  size_t branch = 0;
+  for (const PluginList& plugins : route.action->branch_plugins()) {
+    route.plugins.insert(route.plugins.end(), plugins.begin(), plugins.end());
+    route.plugin_branches.insert(route.plugin_branches.end(), plugins.size(), branch++);
+  }
+  route.withholds_query_fields = std::ranges::any_of(route.plugins, [](const auto& plugin) {
+    return !plugin->traits.withheld_query_fields.empty();
+  });
 }
 
 // Most routes to one upstream do the same, and one action for them all stays in the CPU's cache.

@@ -45,6 +45,9 @@ struct DefinedRoute {
   Value older;
 };
 
+// For a route that has its action and its own plugins: adds those of the action's branches.
+void complete_chain(RouteSettings& route);
+
 // Reads the routes of one load.
 class RouteReader : Pinned {
  public:

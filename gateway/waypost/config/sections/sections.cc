@@ -12,6 +12,7 @@
 #include "waypost/config/respond.h"
 #include "waypost/config/routes/error_pages.h"
 #include "waypost/config/sections/acme.h"
+#include "waypost/config/sections/kubernetes.h"
 #include "waypost/config/sections/listeners.h"
 #include "waypost/config/sections/log.h"
 #include "waypost/config/sections/plugins.h"
@@ -221,6 +222,9 @@ const Keys<Settings>& section_keys() {
        "Opens the [admin listener](admin.md), for metrics, health probes and the status page."},
       {"acme", &Settings::acme, takes::table(acme_keys()),
        "Says where [automatic certificates](acme.md) come from, and where they are kept."},
+      {"kubernetes", &Settings::kubernetes, takes::table(kubernetes_keys()),
+       "Says which [Kubernetes](kubernetes.md) Gateway is served, and how the API server is "
+       "reached."},
       {"dns", &Settings::name_servers, takes::table(dns_keys()),
        "Says how the host names of upstream servers are resolved."},
       {"log", &Settings::log, takes::table(log_keys()),

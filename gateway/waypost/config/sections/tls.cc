@@ -162,6 +162,8 @@ std::optional<ListenerTls> read_listener_tls(const Value& tls, const Value& clie
 uint64_t UpstreamTls::digest() const { return upstream_tls_keys().digests(*this).digest(); }
 
 bool renew(CertificateFiles& files) {
+  // One from a Kubernetes Secret has no files.
+  if (files.key_path.empty()) return false;
   const Result<std::string> chain = read_file(files.cert_path);
   const Result<std::string> key = read_file(files.key_path);
   if (!chain || !key) return false;

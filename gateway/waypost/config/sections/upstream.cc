@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "waypost/config/sections/addresses.h"
+#include "waypost/config/sections/kubernetes.h"
 #include "waypost/config/sections/names.h"
 #include "waypost/config/sections/tls.h"
 #include "waypost/config/wording.h"
@@ -170,7 +171,23 @@ void check_hash_on(Table& table, const UpstreamSettings& upstream) {
   }
 }
 
+void read_service(Table& table, UpstreamSettings& upstream) {
+  const Value service = table["service"].not_secret();
+  if (!service && !table["servers"])
+    return table.missing({"servers", "service"}, R"(missing key "servers")");
+  if (!service) return;
+  if (table["servers"])
+    return service.key_error(R"(an upstream has "servers" or "service", not both)");
+  const ServicePort port = service.parse(parse_service_port).value_or(ServicePort());
+  upstream.servers = {{port, port.text()}};
+}
+
+uint64_t service_digest(const UpstreamSettings& upstream) {
+  return upstream.service() != nullptr ? digest_of(upstream.service()->text()) : 0;
+}
+
 void finish_upstream(Table& table, UpstreamSettings& upstream) {
+  read_service(table, upstream);
   settle_transport(table, upstream);
   check_hash_on(table, upstream);
 }
@@ -213,14 +230,16 @@ const Keys<UpstreamSettings>& upstream_keys() {
   static const auto server = takes::table(upstream_server_keys());
   static const Keys<Upstream> keys(
       {
-          {"servers",
-           &Upstream::servers,
+          {"servers", &Upstream::servers,
            takes::list(takes::either(takes::string(), server).compared_by(server.digest),
                        takes::Members::kAtLeastOne)
                .read_by(read_servers),
            "The servers that share the requests. Each is an address such as `\"10.0.0.1:3000\"` or "
-           "`\"https://api.internal\"`, or a table that adds a weight to one.",
-           {.is_required = true}},
+           "`\"https://api.internal\"`, or a table that adds a weight to one. An upstream needs "
+           "this or `service`."},
+          {"service", kWhole, takes::string().read_elsewhere().compared_by(service_digest),
+           "A [Kubernetes Service](kubernetes.md#services-as-upstreams) and its port, such as "
+           "`\"shop/users:http\"`. Its ready endpoints are the servers."},
           {"host",
            &Upstream::host,
            takes::parsed(parse_host_override),

@@ -74,6 +74,11 @@ std::unique_ptr<TlsSession> TlsSession::start_over() {
   return successor;
 }
 
+std::string_view TlsSession::server_name() const {
+  const char* name = SSL_get_servername(ssl_.get(), TLSEXT_NAMETYPE_host_name);
+  return name != nullptr ? name : "";
+}
+
 bool TlsSession::awaits_acceptance() const {
   return was_asked_for_certificate_ && !was_accepted_ && !peer_has_ended_ &&
          SSL_version(ssl_.get()) == TLS1_3_VERSION;

@@ -54,6 +54,8 @@ class TlsSession : Pinned {
   bool is_established() const { return is_established_; }
   bool peer_has_ended() const { return peer_has_ended_; }
   bool speaks_http2() const;
+  // The host that the client asked for, or empty.
+  std::string_view server_name() const;
   // Whether it only shows an ACME authority a certificate. It then carries no data.
   bool is_challenge() const { return is_challenge_; }
   // Empty if the peer showed none.

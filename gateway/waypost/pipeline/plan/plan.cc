@@ -8,6 +8,7 @@
 #include "waypost/pipeline/plan/loose_paths.h"
 #include "waypost/pipeline/plan/outcome.h"
 #include "waypost/pipeline/plan/request.h"
+#include "waypost/pipeline/plan/sections.h"
 #include "waypost/pipeline/plan/versions.h"
 #include "waypost/plugin/host/selection.h"
 #include "waypost/routing/query.h"
@@ -133,7 +134,7 @@ bool plan_own_path(const config::Settings& settings, Request& request) {
 
   const auto found = std::ranges::find_if(places, [&](const config::OwnPath& own) {
     return (own.host.empty() || routing::host_matches(own.host, request.head.host)) &&
-           (own.listener.empty() || own.listener == request.listener);
+           (own.listener.empty() || own.listener == request.plan.request.listener);
   });
   if (found == places.end()) return false;
   refuse_unrouted(request.plan, {302, "A plugin answers this path by itself."});
@@ -159,6 +160,11 @@ void route_request(const config::Settings& settings, Request& request) {
   if (path.error() != routing::PathError::kNone)
     return refuse_unrouted(request.plan, {400, describe(path.error())});
   request.plan.request.path = path;
+  if (!settings.kubernetes.gateway.empty()) {
+    request.plan.request.listener = request.arena.copy(section_of(settings, request));
+    if (is_misdirected(settings, request))
+      return refuse_unrouted(request.plan, {421, "This connection was opened for another host."});
+  }
   if (plan_own_path(settings, request)) return;
   if (request.head.method == http::Method::kOptions && plan_preflight(settings, request)) return;
   choose_route(settings, request);

@@ -31,7 +31,8 @@ Candidate candidate_for(const Rule& rule, uint32_t index) {
   Candidate candidate{.rule = &rule, .index = index};
   candidate.is_prefix = rule.pattern.kind() == PatternKind::kPrefix;
   const bool has_regex = !rule.pattern.regexes().empty();
-  candidate.has_tests = has_regex || !conditions.headers.empty() || !conditions.query.empty();
+  candidate.has_tests = has_regex || !conditions.headers.empty() || !conditions.query.empty() ||
+                        !conditions.sole_method.empty();
   candidate.has_version = rule.version.has_value();
   candidate.has_sunset = rule.sunset.has_value();
   candidate.has_version_parameter = rule.version && rule.pattern.has_parameter("version");
@@ -400,7 +401,8 @@ bool precedes(const Candidate& a, const Candidate& b) {
   };
   if (field_counts(first) != field_counts(second))
     return field_counts(first) > field_counts(second);
-  return a.text_order < b.text_order;
+  if (first.ties_by_place != second.ties_by_place) return first.ties_by_place;
+  return first.ties_by_place ? a.index < b.index : a.text_order < b.text_order;
 }
 
 Crowd::Crowd(std::span<const Rule* const> rules, Leniency leniency)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 #include "waypost/net/loop_thread.h"
 #include "waypost/net/watch/file_watcher.h"
 #include "waypost/pipeline/route_table.h"
+#include "waypost/server/reload/cluster_feed.h"
 #include "waypost/server/systemd.h"
 
 namespace waypost::server {
@@ -30,20 +32,30 @@ struct PastReload {
   ReloadResult result;
 };
 
-// Loads tables on a thread of its own, one at a time, when asked or when their files change, and
-// has them put into service. It belongs to the control thread.
+// Loads tables on a thread of its own, one at a time, when asked or when their files or their
+// Kubernetes cluster change, and has them put into service. It belongs to the control thread.
 class Reloader : Pinned {
  public:
   using TablePointer = std::shared_ptr<const pipeline::RouteTable>;
-  // Puts a table into service and calls back once it is live; or changes nothing and says why.
-  using Installer =
-      std::function<std::optional<Error>(const TablePointer&, std::function<void()> on_live)>;
   using Reply = std::function<void(const ReloadResult&)>;
 
-  // `live` is the table in service, whose files were read no earlier than `read_at`.
-  Reloader(net::EventLoop& loop, TableSource source, pipeline::LastingState state,
-           Installer install, std::function<void()> on_refused, TablePointer live,
-           net::FileWatcher::SystemTime read_at);
+  struct Hooks {
+    // Puts a table into service and calls back once it is live; or changes nothing and says why.
+    std::function<std::optional<Error>(const TablePointer&, std::function<void()> on_live)> install;
+    // Listeners::unbound of the live table.
+    std::function<std::map<std::string, std::string>()> unbound;
+    // The files hold a table that was refused, while the one in service is from older files.
+    std::function<void()> on_refused;
+    std::function<void(upstream::ServiceDirectory::Changes)> on_endpoints;
+    // Comes once, if is_synced() was false at first.
+    std::function<void()> on_synced;
+  };
+
+  // `live` is the table in service. It is of `file` alone, which was read no earlier than
+  // `read_at`.
+  Reloader(net::EventLoop& loop, TableSource source, config::PluginTypes filter_types,
+           pipeline::LastingState state, Hooks hooks, ClusterFeed::SettingsPointer file,
+           TablePointer live, net::FileWatcher::SystemTime read_at);
 
   // Reads the files at once, or when the reload under way has ended.
   void reload(Reply reply = {});
@@ -52,6 +64,8 @@ class Reloader : Pinned {
   // Refuses reloads from now on, and calls back once none is under way.
   void stop(std::function<void()> on_stopped);
 
+  // False until a table that needs a cluster has had all of its state.
+  bool is_synced() const { return is_synced_; }
   const TablePointer& live() const { return live_; }
   // The last reload that the log tells of.
   const std::optional<PastReload>& last() const { return last_; }
@@ -59,10 +73,16 @@ class Reloader : Pinned {
  private:
   // One attempt, as it passes from the control thread to the loader and back.
   struct Round {
+    // False if only the cluster has changed.
+    bool reads_files = false;
     // Empty if only the watcher asked.
     std::vector<Reply> replies;
     net::FileWatcher::SystemTime read_at;
+    // Of the files alone.
     config::LoadResult loaded;
+    // Whether the live table is to be installed again, for the listeners that it lacks.
+    bool binds_again = false;
+    bool is_synced = false;
     // Null if the load failed or found nothing new.
     TablePointer table;
     std::string changes;
@@ -70,10 +90,18 @@ class Reloader : Pinned {
   };
 
   void on_files_changed();
+  void on_cluster_changed();
+  void on_retry();
+  Round& next_round();
   void start_round();
-  void load(Round& round, const pipeline::RouteTable& live);
+  void load(Round& round, const ClusterFeed::SettingsPointer& file,
+            const pipeline::RouteTable& live);
   void on_loaded(const std::shared_ptr<Round>& round);
   void on_live(const std::shared_ptr<Round>& round);
+  void report_reload(const std::shared_ptr<Round>& round);
+  void settle_cluster(const Round& round);
+  void free_memory();
+  void finish_stopping();
   void refuse(const std::shared_ptr<Round>& round, const std::string& errors);
   void remember(const ReloadResult& result);
   void end_round(const std::shared_ptr<Round>& round, const ReloadResult& result);
@@ -82,20 +110,26 @@ class Reloader : Pinned {
   net::EventLoop& loop_;
   TableSource source_;
   pipeline::LastingState state_;
-  Installer install_;
-  std::function<void()> on_refused_;
+  Hooks hooks_;
   ServiceManager service_manager_;
+  // The files' part of the live table.
+  ClusterFeed::SettingsPointer file_;
   TablePointer live_;
   std::optional<net::FileWatcher> watcher_;
 
   std::shared_ptr<Round> next_round_;
   bool is_busy_ = false;
   bool is_stopping_ = false;
+  bool is_synced_;
   std::string last_errors_;
   std::optional<PastReload> last_;
   std::function<void()> on_stopped_;
 
+  net::Timer retry_timer_{loop_, bind<&Reloader::on_retry>(this)};
+  net::Timer free_timer_{loop_, bind<&Reloader::free_memory>(this)};
+
   net::EventLoop loader_;
+  ClusterFeed cluster_;
   net::LoopThread loader_thread_{loader_, "loader"};
 };
 

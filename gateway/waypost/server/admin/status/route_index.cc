@@ -23,7 +23,8 @@ namespace {
 std::string match_words(const config::RouteSettings& route) {
   const routing::Rule& rule = route.rule;
   std::string words;
-  for (const auto* list : {&rule.conditions.methods, &rule.conditions.hosts}) {
+  const std::vector<std::string> methods = rule.conditions.listed_methods();
+  for (const auto* list : {&methods, &rule.conditions.hosts}) {
     if (!list->empty()) words += fmt::format("{} ", fmt::join(route.written.of(*list), ","));
   }
   return words + routing::describe_rule({.pattern = rule.pattern}, std::cref(route.written),

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "waypost/config/keys.h"
+#include "waypost/config/settings.h"
+
+namespace waypost::config {
+
+const Keys<KubernetesSettings>& kubernetes_keys();
+
+// "namespace/name:port".
+Result<ServicePort> parse_service_port(std::string_view text);
+
+}  // namespace waypost::config

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "waypost/config/settings.h"
+#include "waypost/pipeline/plan/request.h"
+
+// The listeners of a Kubernetes Gateway that have one port share a socket, and a request belongs to
+// the one that names its host most closely. Only that one's routes may take it.
+namespace waypost::pipeline {
+
+// The name that routes have for that listener, or else the socket's own.
+std::string_view section_of(const config::Settings& settings, const Request& request);
+
+// Whether the connection was opened for another of them, as when a browser reuses it for every host
+// that its certificate covers.
+bool is_misdirected(const config::Settings& settings, const Request& request);
+
+}  // namespace waypost::pipeline

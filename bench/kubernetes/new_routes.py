@@ -97,6 +97,7 @@ def measure(folder: Path, server_core: int, load_core: int, stack: ExitStack) ->
         assert "status" in api.get(path_of(route_of(959)))
 
     eventually(has_written_statuses)
+    at_rest = memory_of(gateway, "VmRSS")
     done = multiprocessing.Event()
     asker = multiprocessing.Process(target=keep_asking, args=(done,))
     asker.start()
@@ -106,7 +107,7 @@ def measure(folder: Path, server_core: int, load_core: int, stack: ExitStack) ->
     asker.join()
     assert asker.exitcode == 0
     return {"routes": ROUTES, "ready": ready, "delays": delays,
-            "resident": memory_of(gateway, "VmRSS"), "peak": memory_of(gateway, "VmHWM")}
+            "at_rest": at_rest, "peak": memory_of(gateway, "VmHWM")}
 
 
 if __name__ == "__main__":

@@ -118,8 +118,11 @@ CorsPolicy read_cors_filter(config::Table& table) {
                     .max_age = read_max_age(table["max_age"]).value_or(""),
                     .is_filter = true};
   for (const config::Value& member : table["origins"].list()) {
-    if (std::optional<OriginPattern> origin = member.parse(OriginPattern::parse))
+    if (const std::string text = member.string().value_or(""); text.ends_with("://*")) {
+      policy.any_host_after.push_back(text.substr(0, text.size() - 1));
+    } else if (std::optional<OriginPattern> origin = member.parse(OriginPattern::parse)) {
       policy.origins.push_back(std::move(*origin));
+    }
   }
   // With credentials, browsers take no "*".
   policy.any_origin =
@@ -130,6 +133,10 @@ CorsPolicy read_cors_filter(config::Table& table) {
 
 bool CorsPolicy::allows_origin(std::string_view origin) const {
   if (origin.empty()) return any_origin;
+  for (const std::string& start : any_host_after) {
+    if (origin.starts_with(start) && origin.find(':', start.size()) == std::string_view::npos)
+      return true;
+  }
   return std::ranges::any_of(
       origins, [origin](const OriginPattern& pattern) { return pattern.matches(origin); });
 }

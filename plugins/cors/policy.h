@@ -17,6 +17,8 @@ struct CorsPolicy {
   bool allows_headers(std::string_view names) const;
 
   std::vector<OriginPattern> origins;
+  // Such as "https://", for a filter's "https://*".
+  std::vector<std::string> any_host_after;
   bool any_origin = false;
   bool credentials = false;
   // "*": whatever a preflight asks for.

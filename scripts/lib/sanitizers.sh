@@ -3,10 +3,10 @@
 # scripts/test has built in build/ serve for every sanitizer.
 
 readonly THREADED_UNIT_SUITES=(tests/unit/{cache,net,script,server,telemetry})
-readonly THREADED_INTEGRATION_SUITES=(tests/integration/{acme,cache,native,oidc,script,server,telemetry,upstream})
+readonly THREADED_INTEGRATION_SUITES=(tests/integration/{acme,cache,kubernetes,native,oidc,script,server,telemetry,upstream})
 
 # These repeat what quicker tests do, on inputs so large that ASan takes minutes over them.
-readonly AT_SCALE='\.AMillion(Keys|Cold)|^CacheSuite\.|^(Diff|Warnings)Property\.|^GuardRule\.|^Documents\.Aliases|^AdminApi\.ProbesOvertakeA(List|Scrape)OfManyRoutes|^TableLimits\.(AFileOf64MiB|ATableOf200000|OneRouteMore)'
+readonly AT_SCALE='\.AMillion(Keys|Cold)|^CacheSuite\.|^ManyReloads\.|^Kubernetes\.published|^StatusPage\.LeadsFrom|^(Diff|Warnings)Property\.|^GuardRule\.|^Documents\.Aliases|^AdminApi\.ProbesOvertakeA(List|Scrape)OfManyRoutes|^TableLimits\.(AFileOf64MiB|ATableOf200000|OneRouteMore)'
 
 # build_with_sanitizer PRESET UNIT_SUITE_FOLDER...: the binary and those unit tests.
 build_with_sanitizer() {

@@ -24,7 +24,8 @@ def install(api: ApiServer, base: Path = DEPLOYMENT) -> None:
     definitions = published or [_bare_definition(kind) for kind in _KINDS]
     api.apply(*definitions)
     for definition in definitions:
-        eventually(lambda: api.get(f"/apis/{GATEWAY_API}/v1/{definition['spec']['names']['plural']}"))
+        plural = definition["spec"]["names"]["plural"]
+        eventually(lambda: api.get(f"/apis/{GATEWAY_API}/v1/{plural}"))
     # With no nodes, the pods never start.
     api.kubectl("apply", "--warnings-as-errors", "--kustomize", str(base))
 
@@ -33,8 +34,8 @@ def new_token(api: ApiServer) -> str:
     """Of the deployment's service account."""
     account = path_of({"apiVersion": "v1", "kind": "ServiceAccount",
                        "metadata": {"namespace": "waypost", "name": "waypost"}})
-    token: str = json.loads(api.request("POST", account + "/token", {"spec": {}}))["status"]["token"]
-    return token
+    answer = json.loads(api.request("POST", account + "/token", {"spec": {}}))
+    return str(answer["status"]["token"])
 
 
 def binding(space: str, kind: str, role: str) -> Json:

@@ -39,7 +39,7 @@ def slice_of(owner: Json, endpoints: Iterable[Json]) -> Json:
 def route(key: str, *rules: Json, **spec: object) -> Json:
     """An HTTPRoute of the deployment's Gateway."""
     parents = [{"namespace": "waypost", "name": "edge"}]
-    return thing("HTTPRoute", key, spec={"parentRefs": parents, "rules": rules, **spec})
+    return thing("HTTPRoute", key, spec=dict(spec, parentRefs=parents, rules=rules))
 
 
 def rule(prefix: str, backend: str, *filters: Json) -> Json:

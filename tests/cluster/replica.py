@@ -67,8 +67,8 @@ class Replica:
         self.table = self.folder / "waypost.toml"
         self.table.write_text(table)
         with open(self.folder / "log", "wb") as log:
-            self.process = subprocess.Popen([BINARY, "run", "-c", self.table], stdout=log, stderr=log,
-                                            env={**os.environ, **(environment or {})})
+            self.process = subprocess.Popen([BINARY, "run", "-c", self.table], stdout=log,
+                                            stderr=log, env={**os.environ, **(environment or {})})
 
     def log(self) -> str:
         return (self.folder / "log").read_text()

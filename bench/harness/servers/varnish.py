@@ -21,4 +21,4 @@ def start(lab: Lab, origin: Server, size_mib: int) -> AbstractContextManager[Ser
 
 def _version() -> str:
     said = subprocess.run([find_program("varnishd"), "-V"], capture_output=True, text=True)
-    return re.findall(r"varnish-([\d.]+)", said.stdout + said.stderr)[0]
+    return str(re.findall(r"varnish-([\d.]+)", said.stdout + said.stderr)[0])

@@ -333,7 +333,7 @@ struct ListenerSettings {
     kStandIn,
   };
 
-  // One of a Gateway's listeners on this port. Routes have its name as their listener.
+  // One of a Gateway's listeners on this port. Routes have its name as their section.
   struct Section {
     // A host, a `*.suffix`, or empty for any.
     std::string host;

@@ -1,6 +1,7 @@
 #include "waypost/kubernetes/services.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace waypost::kubernetes {
@@ -36,20 +37,26 @@ Services::Services(Client& client, bool watches_all, Events events)
   if (watches_all) watches_.try_emplace("", *this, "");
 }
 
-void Services::follow(
-    const std::vector<std::shared_ptr<const config::UpstreamSettings>>& upstreams) {
-  ++follows_;
-  for (const auto& upstream : upstreams) {
+void Services::follow(std::vector<std::shared_ptr<const config::UpstreamSettings>> upstreams) {
+  std::ranges::sort(upstreams);
+  decltype(followed_) added;
+  decltype(followed_) removed;
+  std::ranges::set_difference(upstreams, followed_, std::back_inserter(added));
+  std::ranges::set_difference(followed_, upstreams, std::back_inserter(removed));
+  followed_ = std::move(upstreams);
+  for (const auto& upstream : added) {
     const config::ServicePort* port = upstream->service();
-    if (port == nullptr || !in_use_.insert_or_assign(*port, follows_).second) continue;
+    if (port == nullptr || ++in_use_[*port] > 1) continue;
     if (watch_of(port->service) == nullptr)
       watches_.try_emplace(port->service, *this, port->service);
     unpublished_.insert(*port);
   }
-  std::erase_if(in_use_, [this](const auto& each) {
-    if (each.second != follows_) unpublished_.insert(each.first);
-    return each.second != follows_;
-  });
+  for (const auto& upstream : removed) {
+    const config::ServicePort* port = upstream->service();
+    if (port == nullptr || --in_use_[*port] > 0) continue;
+    in_use_.erase(*port);
+    unpublished_.insert(*port);
+  }
   std::erase_if(watches_, [this](const auto& each) {
     const auto first = in_use_.lower_bound({each.first});
     return !each.first.empty() && (first == in_use_.end() || first->first.service != each.first);

@@ -30,7 +30,7 @@ class Services : Pinned {
   Services(Client& client, bool watches_all, Events events);
 
   // From now on, the ports that these upstreams name are in use.
-  void follow(const std::vector<std::shared_ptr<const config::UpstreamSettings>>& upstreams);
+  void follow(std::vector<std::shared_ptr<const config::UpstreamSettings>> upstreams);
   bool is_synced() const;
   // Null if there is no such Service.
   const Object* find(std::string_view key) const;
@@ -60,9 +60,10 @@ class Services : Pinned {
   std::map<std::string, Watch, std::less<>> watches_;
   // The keys of a Service and of one of its slices.
   std::set<std::pair<std::string, std::string>> slices_;
-  // Each has the last call of follow() that named it.
-  std::map<config::ServicePort, uint64_t> in_use_;
-  uint64_t follows_ = 0;
+  // Sorted by address, so that a change among thousands is quick to find.
+  std::vector<std::shared_ptr<const config::UpstreamSettings>> followed_;
+  // How many of those name each.
+  std::map<config::ServicePort, size_t> in_use_;
   std::set<config::ServicePort> unpublished_;
   net::Task publish_task_{bind<&Services::publish>(this)};
 };

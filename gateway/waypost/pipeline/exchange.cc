@@ -61,8 +61,7 @@ void Exchange::set_route(const Route& route) {
 
 void Exchange::outlive_table() {
   if (own_route_) return;
-  request_.listener = arena().copy(request_.listener);
-  request_.plan.request.listener = arena().copy(request_.plan.request.listener);
+  request_.listener = request_.plan.request.listener = arena().copy(request_.listener);
   if (request_.route == nullptr) return;
   own_route_ = std::make_unique<const Route>(*request_.route);
   request_.route = own_route_.get();

@@ -26,14 +26,36 @@ std::shared_ptr<plugin::Instance> instance_for(
       });
 }
 
-using ClusterIndex =
-    std::unordered_map<const config::UpstreamSettings*, std::shared_ptr<upstream::Cluster>>;
+// Finds the parts of one table in an earlier one's list, which is mostly in the same order.
+template <typename Part>
+class Predecessors {
+ public:
+  explicit Predecessors(std::span<const std::shared_ptr<const Part>> earlier) : earlier_(earlier) {}
 
-std::shared_ptr<const Clusters> clusters_of(const config::Action& action,
+  // It may miss one that has moved far.
+  std::optional<size_t> place_of(const std::shared_ptr<const Part>& part) {
+    constexpr size_t kReach = 64;
+    for (size_t place = next_; place < std::min(next_ + kReach, earlier_.size()); ++place) {
+      if (earlier_[place] != part) continue;
+      next_ = place + 1;
+      return place;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  std::span<const std::shared_ptr<const Part>> earlier_;
+  size_t next_ = 0;
+};
+
+// Places in a list of clusters.
+using ClusterIndex = std::unordered_map<const config::UpstreamSettings*, size_t>;
+
+std::shared_ptr<const Clusters> clusters_of(const config::Action& action, const Clusters& all,
                                             const ClusterIndex& index) {
   auto clusters = std::make_shared<Clusters>();
   for (const config::UpstreamSettings* upstream : action.upstreams())
-    clusters->push_back(index.at(upstream));
+    clusters->push_back(all[index.at(upstream)]);
   return clusters;
 }
 
@@ -95,11 +117,18 @@ bool manages_names(const config::ListenerSettings& listener) {
 
 }  // namespace
 
-RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const LastingState& state)
+RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const LastingState& state,
+                       const RouteTable* previous)
     : settings_(std::move(settings)), traffic_(state.metrics.traffic()) {
-  ClusterIndex clusters;
+  static const config::Settings none;
+  const config::Settings& earlier = previous != nullptr ? previous->settings() : none;
+  Predecessors<config::UpstreamSettings> old_upstreams(earlier.upstreams);
+  Predecessors<config::RouteSettings> old_routes(earlier.routes);
+  ClusterIndex clusters(settings_->upstreams.size());
   for (const auto& upstream : settings_->upstreams) {
-    clusters[upstream.get()] = clusters_.emplace_back(cluster_for(upstream, state));
+    const std::optional<size_t> old = old_upstreams.place_of(upstream);
+    clusters[upstream.get()] = clusters_.size();
+    clusters_.push_back(old ? previous->clusters_[*old] : cluster_for(upstream, state));
   }
   if (settings_->tracing)
     collector_ = clusters_.emplace_back(cluster_for(settings_->tracing->collector, state));
@@ -109,9 +138,9 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
     if (!bound.insert(instance.get()).second) return instance;
     plugin::Binding& binding = plugins_.emplace_back(plugin::Binding{instance});
     for (const auto& upstream : plugin->upstreams) {
-      std::shared_ptr<upstream::Cluster>& cluster = clusters[upstream.get()];
-      if (!cluster) cluster = clusters_.emplace_back(cluster_for(upstream, state));
-      binding.clusters.push_back(cluster);
+      const auto [place, is_new] = clusters.try_emplace(upstream.get(), clusters_.size());
+      if (is_new) clusters_.push_back(cluster_for(upstream, state));
+      binding.clusters.push_back(clusters_[place->second]);
     }
     return instance;
   };
@@ -155,14 +184,18 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
   const auto clusters_for = [&](const config::Action& action) -> std::shared_ptr<const Clusters> {
     if (!action.is_proxy()) return nullptr;
     std::shared_ptr<const Clusters>& shared = by_action[&action];
-    if (!shared) shared = clusters_of(action, clusters);
+    if (!shared) shared = clusters_of(action, clusters_, clusters);
     return shared;
   };
   for (const auto& route : settings_->routes) {
+    const std::optional<size_t> place = old_routes.place_of(route);
+    const Route* old = place ? &previous->routes_[*place] : nullptr;
     routes_.push_back({.settings = route,
                        .policy = policy,
-                       .stats = state.metrics.route(route->name, version_label(route->rule)),
-                       .clusters = clusters_for(*route->action),
+                       .stats = old != nullptr
+                                    ? old->stats
+                                    : state.metrics.route(route->name, version_label(route->rule)),
+                       .clusters = old != nullptr ? old->clusters : clusters_for(*route->action),
                        .plugins = chain_of(route->plugins),
                        .caches = caches_of(*route, cache_index)});
     for (const config::PluginSettings* own : own_plugins_of(*route, *settings_))

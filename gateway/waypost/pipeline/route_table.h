@@ -80,7 +80,9 @@ struct LastingState {
 // loader thread.
 class RouteTable : Pinned {
  public:
-  RouteTable(std::shared_ptr<const config::Settings> settings, const LastingState& state);
+  // With `previous` it is quicker to make, if the two have most of their parts in common.
+  RouteTable(std::shared_ptr<const config::Settings> settings, const LastingState& state,
+             const RouteTable* previous = nullptr);
 
   const config::Settings& settings() const { return *settings_; }
   const Clusters& clusters() const { return clusters_; }

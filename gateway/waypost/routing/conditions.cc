@@ -131,6 +131,7 @@ bool fields_hold(const Conditions& conditions, const Request& request, Repeated 
     return query_holds(condition, request.query, repeated, arena);
   };
   return (conditions.sole_method.empty() || conditions.sole_method == request.method) &&
+         (conditions.section.empty() || conditions.section == request.section) &&
          (request.preflight || std::ranges::all_of(conditions.headers, header)) &&
          std::ranges::all_of(conditions.query, query);
 }

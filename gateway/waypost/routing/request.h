@@ -32,6 +32,8 @@ struct Request {
   // Given a rule's place in the Router's list. Among the rules that only what is ignored tells
   // apart, a preflight prefers one for which this is true. It may be null.
   const std::function<bool(uint32_t)>* answers_preflight = nullptr;
+  // Which of a Kubernetes Gateway's listeners it belongs to, or empty.
+  std::string_view section;
 };
 
 // A pattern's parameter with its value. The views are of the Rule, the request and its arena.

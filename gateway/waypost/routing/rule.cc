@@ -132,7 +132,7 @@ bool host_matches(std::string_view pattern, std::string_view host) {
 
 std::string describe_conditions(const Conditions& conditions, const Spelling& spell) {
   return describe_list(" hosts=", spelt(conditions.hosts, spell)) +
-         describe_list(" listeners=", spelt(conditions.listeners, spell)) +
+         describe_list(" listeners=", spelt(conditions.listed_listeners(), spell)) +
          describe_list(" headers=", describe_fields(conditions.headers, spell)) +
          describe_list(" query=", describe_fields(conditions.query, spell));
 }

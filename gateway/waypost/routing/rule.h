@@ -37,6 +37,9 @@ struct Conditions {
   std::vector<std::string> listed_methods() const {
     return sole_method.empty() ? methods : std::vector{sole_method};
   }
+  std::vector<std::string> listed_listeners() const {
+    return section.empty() ? listeners : std::vector{section};
+  }
 
   // From normalise_method(). GET implies HEAD.
   std::vector<std::string> methods;
@@ -47,6 +50,8 @@ struct Conditions {
   std::vector<FieldCondition> query;
   // Unlike `methods`, it is tested like a field: it implies no other, and never brings a 405.
   std::string sole_method;
+  // The same for Request::section. Unlike `listeners`, it gives a rule no precedence.
+  std::string section;
 };
 
 // The part of a route that decides which requests it takes.

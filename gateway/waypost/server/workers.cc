@@ -49,7 +49,10 @@ void Workers::publish(std::shared_ptr<const pipeline::RouteTable> table,
 
 void Workers::refresh(const std::vector<std::shared_ptr<upstream::Cluster>>& clusters) {
   const auto refresh_all = [clusters](Worker& worker) {
-    for (const auto& cluster : clusters) cluster->refresh(worker.dispatcher().worker());
+    upstream::WorkerContext& context = worker.dispatcher().worker();
+    for (const auto& cluster : clusters) {
+      if (cluster->is_used_by(context.id)) cluster->refresh(context);
+    }
   };
   broadcast(refresh_all, [] {});
 }

@@ -94,7 +94,9 @@ void Balancer::sort_into_tiers(Duration slow_start, Instant now) {
     seat.weight = weight_now(seat.member(), slow_start, now);
     if (seat.weight < seat.member().weight * kWeightSteps)
       weighed_until_ = now + slow_start / kWeightSteps;
-    tiers_[tier_of(seat.member())].add(seat);
+    const size_t tier = tier_of(seat.member());
+    if (tier >= tiers_.size()) tiers_.resize(tier == 0 ? 1 : kEjectedTier + kBackupTier + 1);
+    tiers_[tier].add(seat);
   }
   for (Tier& tier : tiers_) tier.arrange();
 }
@@ -102,6 +104,7 @@ void Balancer::sort_into_tiers(Duration slow_start, Instant now) {
 // A trial is for a request that could go to the server if it were back, and that has a healthy one
 // to fall back on.
 void Balancer::queue_trials() {
+  if (tiers_.size() <= kEjectedTier) return;
   const bool is_on_backups = tiers_.front().seats().empty();
   const size_t in_use = is_on_backups ? kBackupTier : 0;
   for (TrialQueue* trials : {&trials_for_any_, &trials_for_repeatable_}) {

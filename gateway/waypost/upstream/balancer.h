@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
@@ -51,7 +50,8 @@ class Balancer {
   std::unordered_map<const Server*, const Seat*> by_server_;
   // Those that pass their checks, in order of preference: healthy ones, their backups, ejected
   // ones, and ejected backups.
-  std::array<Tier, 4> tiers_;
+  // Most upstreams only ever need the first, and the others are made when one of them is.
+  std::vector<Tier> tiers_;
   TrialQueue trials_for_any_{false};
   TrialQueue trials_for_repeatable_{true};
   // The tiers are good until either of these is passed.

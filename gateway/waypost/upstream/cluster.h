@@ -57,6 +57,8 @@ class Cluster : Pinned {
   Choice pick_first(WorkerContext& worker, const Preference& preference, bool is_repeatable);
   // Lets go of servers that are no longer members. pick() does this too.
   void refresh(WorkerContext& worker);
+  // Whether that worker has ever picked one.
+  bool is_used_by(WorkerId worker) const { return views_[worker].generation != 0; }
   // As of that worker's last pick.
   bool is_resolving(WorkerId worker) const { return views_[worker].resolving; }
   bool has_members(WorkerId worker) const { return views_[worker].has_members; }

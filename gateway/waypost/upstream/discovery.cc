@@ -67,23 +67,23 @@ void Discovery::follow(std::vector<std::shared_ptr<Cluster>> clusters,
                        const std::vector<net::SocketAddress>& name_servers) {
   dns_.set_name_servers(name_servers);
   const auto renewed = std::exchange(renewed_tls_, {});
-  // The old sources close only when the new ones are open, so that what they share lives on.
-  std::map<const Cluster*, Sources> sources;
-  std::vector<Cluster*> opened;
+  ++edition_;
   for (const std::shared_ptr<Cluster>& cluster : clusters) {
-    const bool stays =
-        cluster->settings().service() != nullptr && !renewed.contains(cluster->settings().name);
-    if (stays && sources.insert(sources_.extract(cluster.get())).inserted) continue;
-    opened.push_back(cluster.get());
+    const auto [sources, is_new] = sources_.try_emplace(cluster.get());
+    sources->second.edition = edition_;
+    if (!is_new && (renewed.empty() || !renewed.contains(cluster->settings().name))) continue;
     cluster->set_move_handler([this] { loop_.post([this] { follow_moves(); }); });
-    sources.emplace(cluster.get(), open_sources(*cluster));
+    sources->second = open_sources(*cluster);
+    update(*cluster);
   }
-  sources_ = std::move(sources);
+  // The old sources close only now that the new ones are open, so that what they share lives on.
+  std::erase_if(sources_, [this](const auto& each) {
+    if (each.second.edition != edition_) health_.forget(each.first);
+    return each.second.edition != edition_;
+  });
   clusters_.swap(clusters);
-  for (Cluster* cluster : opened) update(*cluster);
   dns_.forget_restored();
   known_down_.clear();
-  health_.follow(clusters_);
 }
 
 void Discovery::renew_certificates() {
@@ -122,7 +122,7 @@ void Discovery::restore_state(std::string_view upstream_state) {
 }
 
 Discovery::Sources Discovery::open_sources(Cluster& cluster) {
-  Sources opened{.listing = cluster.listing()};
+  Sources opened{.listing = cluster.listing(), .edition = edition_};
   for (const config::UpstreamServer& listed : *opened.listing)
     opened.each.push_back(open_source(listed, cluster));
   return opened;
@@ -154,7 +154,6 @@ void Discovery::on_source_changed(Cluster& cluster) {
 }
 
 void Discovery::publish_updates() {
-  health_.follow(clusters_);
   on_new_members_();
   registry_.forget_unused();
 }
@@ -183,6 +182,7 @@ void Discovery::update(Cluster& cluster) {
   }
   cluster.set_members(std::move(members), resolving,
                       std::bind_front(&Health::report_ejection, &health_));
+  health_.follow(cluster);
 }
 
 std::shared_ptr<Server> Discovery::server_at(const net::SocketAddress& address,

@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "waypost/base/containers/state_registry.h"
@@ -51,6 +52,8 @@ class Discovery : Pinned {
     Cluster::Listing listing;
     // For each of its entries.
     std::vector<std::unique_ptr<ServerSource>> each;
+    // The last call of follow() that had the cluster.
+    uint64_t edition = 0;
   };
 
   Sources open_sources(Cluster& cluster);
@@ -75,7 +78,8 @@ class Discovery : Pinned {
   // Inherited: the descriptions of servers that were down.
   std::set<std::string> known_down_;
   std::vector<std::shared_ptr<Cluster>> clusters_;
-  std::map<const Cluster*, Sources> sources_;
+  std::unordered_map<const Cluster*, Sources> sources_;
+  uint64_t edition_ = 0;
   // One name may change many clusters, which are then published together.
   net::Task publish_task_{bind<&Discovery::publish_updates>(this)};
   // By the upstream's name.

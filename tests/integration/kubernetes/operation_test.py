@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs, allow-untyped-calls, allow-subclassing-any
 """The gateway in a cluster that changes and fails, under the rights of its deployment."""
 
 import collections
@@ -12,13 +13,13 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from api_front import Front
 from cluster import ROOT, eventually, isolation
 from cluster.api import PORT, ApiServer, path_of
 from cluster.certificates import make_certificate
 from cluster.installation import DEPLOYMENT, binding, install, new_token, read_objects
 from cluster.objects import endpoint, route, rule, service, slice_of, thing
 from cluster.replica import BINARY, Replica, fetch, table_for
-from front import Front
 from pods import Pod
 from statuses import check_conditions, check_status, listeners_of, own_entries
 
@@ -92,7 +93,8 @@ class Case(unittest.TestCase):
 
     def through_front(self, user=None):
         front = Front(api.context)
-        self.kubeconfig = api.write_kubeconfig("front", user or {"token": new_token(api)}, front.url)
+        user = user or {"token": new_token(api)}
+        self.kubeconfig = api.write_kubeconfig("front", user, front.url)
         return front
 
     def expect(self, target, outcome, port=8080, **options):
@@ -118,16 +120,18 @@ class Routes(Case):
     def test_a_bad_object_blocks_no_other_and_passes_no_guard_by(self):
         broken = rule("/", "shop-v1")
         broken["matches"] = [{"path": {"type": "RegularExpression", "value": "/(a"}}]
+        lost = route("shop/lost", rule("/lost", "absent", header_filter("Content-Length", "1")))
         bad = route("shop/bad", broken)
         partly = route("shop/partly", rule("/good", "shop-v2"),
                        rule("/framing", "shop-v1", header_filter("Content-Length", "1")))
         unguarded = route("shop/unguarded", rule("/admin", "shop-v1", plugin_filter("absent")))
-        self.apply(bad, partly, unguarded, route("shop/rest", rule("/", "shop-v1")))
+        self.apply(bad, lost, partly, unguarded, route("shop/rest", rule("/", "shop-v1")))
         replica = self.start()
         for target, outcome in (("/good", "two"), ("/framing", 500), ("/admin", 500), ("/", "one")):
             self.expect(target, outcome)
         self.expect_status(bad, Accepted="False UnsupportedValue")
         self.expect_status(partly, Accepted="True", PartiallyInvalid="True UnsupportedValue")
+        self.expect_status(lost, Accepted="False", ResolvedRefs="False BackendNotFound")
         self.expect_status(unguarded, ResolvedRefs="False")
         replica.reload(self.table('[plugin.absent]\ntype = "rate_limit"\nlimit = 1000'))
         self.expect("/admin", "one")
@@ -157,6 +161,46 @@ class Routes(Case):
         self.expect("/granted", "one")
         eventually(lambda: self.assertIn("/granted", two.seen))
         self.assertNotIn("/ungranted", two.seen)
+
+    def test_a_grpc_route_leaves_other_requests_to_an_http_route(self):
+        calls = route("bank/calls", {"matches": [{"method": {"service": "api"}}]})
+        self.apply(route("shop/web", rule("/", "shop-v1")), calls | {"kind": "GRPCRoute"})
+        self.start()
+        self.expect("/api/a", "one")
+        self.expect("/api/a", 503, headers={"Content-Type": "application/grpc"})
+
+    def test_an_expression_goes_before_the_prefix_that_it_starts_with(self):
+        cases = ((r"^/q/[0-9]+$", "/q", "/q/1"), (r"/v1\.0/[0-9]+", "/v1.0", "/v1.0/1"),
+                 (r"\/z\/[0-9]+", "/z", "/z/1"), ("/w/x", "/w/x", "/w/x"))
+        rules = [rule(prefix, "shop-v1") for _, prefix, _ in cases]
+        rules += [rule("/", "shop-v2") | {"matches": [
+            {"path": {"type": "RegularExpression", "value": regex}}]} for regex, _, _ in cases]
+        self.apply(route("shop/web", *rules))
+        self.start()
+        for _, _, target in cases:
+            self.expect(target, "two")
+            self.expect(target + "/more", "one")
+
+    def test_the_tables_routes_rank_among_them(self):
+        self.apply(route("shop/web", rule("/", "shop-v1"), rule("/tie", "shop-v1")))
+        self.start("""
+            [[listener]]
+            address = "127.0.0.1:8000"
+            [[route]]
+            prefix = ["/internal", "/tie"]
+            respond = { status = 403 }
+        """)
+        for target, outcome in (("/internal/a", 403), ("/tie", 403), ("/a", "one")):
+            self.expect(target, outcome)
+        self.expect("/a", 404, 8000)
+
+    def test_cors_takes_every_host_of_a_scheme(self):
+        cors = {"type": "CORS", "cors": {"allowOrigins": ["https://*"]}}
+        self.apply(route("shop/web", rule("/", "shop-v1", cors)))
+        self.start()
+        for origin, granted in (("https://a.example", True), ("http://a.example", False)):
+            answer = fetch(8080, "/", headers={"Origin": origin})
+            self.assertEqual(answer.headers["Access-Control-Allow-Origin"] == origin, granted)
 
     def test_the_share_of_a_missing_backend_fails(self):
         shared = rule("/", "shop-v1")
@@ -217,6 +261,11 @@ class Listeners(Case):
         self.expect("/", "one", 8443, tls=trusting(first))
         self.apply(second.as_secret("bank", "site"))
         self.expect("/", "one", 8443, tls=trusting(second))
+
+    def test_a_name_that_no_secret_can_have_holds_nothing_up(self):
+        self.add_listener(https_listener("a,b"))
+        self.start()
+        self.expect_listener("https", ResolvedRefs="False InvalidCertificateRef")
 
     def test_a_port_that_is_taken_is_reported_and_tried_again(self):
         self.add_listener({"name": "other", "protocol": "HTTP", "port": 81})
@@ -280,6 +329,13 @@ class Endpoints(Case):
             changes.result()
         self.expect("/39", "one")
 
+    def test_a_slice_of_names_cannot_lead_to_the_admin_port(self):
+        web = service("shop/web", 9901)
+        self.apply(web, slice_of(web, [endpoint("127.0.0.1")]) | {"addressType": "FQDN"},
+                   route("shop/web", rule("/", "web")))
+        self.start()
+        self.assertEqual(fetch(8080, "/healthz").status, 503)
+
     def test_a_table_may_name_a_service_with_no_gateway(self):
         def table(port):
             return f"""
@@ -323,6 +379,15 @@ class Status(Case):
         api.patch(path_of(web), {"spec": {"parentRefs": [{"name": "theirs"}]}})
         eventually(lambda: self.assertEqual(own_entries(api.get(path_of(web)), "edge"), []))
         self.assertEqual(api.get(path_of(web))["status"]["parents"], [foreign])
+
+    def test_a_gateway_whose_class_has_gone_is_not_programmed(self):
+        edge = thing("Gateway", "waypost/edge")
+        own_class = read_objects((DEPLOYMENT / "gateway.yaml").read_text())[0]
+        self.start()
+        self.expect_status(edge, Programmed="True")
+        api.request("DELETE", path_of(own_class))
+        self.addCleanup(api.apply, own_class)
+        self.expect_status(edge, Programmed="False")
 
     def test_a_lease_that_is_not_renewed_is_taken(self):
         self.start().wait_for_log(WRITES)
@@ -374,17 +439,32 @@ class Failures(Case):
         for kind, count in (("httproutes", 2), ("services", 1)):
             self.assertEqual(" ".join(front.targets("GET")).count(f"/{kind}?limit"), count)
 
+    def test_a_tls_policy_is_read_in_its_older_version_too(self):
+        self.apply(route("shop/web", rule("/", "shop-v1")), thing(
+            "BackendTLSPolicy", "shop/tls", spec={
+                "targetRefs": [{"group": "", "kind": "Service", "name": "shop-v1"}],
+                "validation": {"hostname": "a.example", "wellKnownCACertificates": "System"}}))
+        front = self.through_front()
+        front.renamed = {"/v1/backendtls": "/v0/backendtls", "/v1alpha3/": "/v1/"}
+        self.start()
+        self.assertEqual(fetch(8080, "/").status, 502)
+
     def test_the_last_state_serves_while_the_server_is_away(self):
         self.apply(route("shop/web", rule("/", "shop-v1")))
         replica = self.start()
         api.stop()
         try:
-            replica.wait_for_log("the last state serves on")
+            replica.wait_for_log("last state serves on")
             self.assertEqual((fetch(8080, "/").status, replica.admin("/readyz").status), (200, 200))
         finally:
             api.start()
         self.apply(route("shop/web", rule("/", "shop-v2")))
         self.expect("/", "two")
+
+    def test_a_server_that_is_not_trusted_is_refused(self):
+        text = self.kubeconfig.read_text()
+        self.kubeconfig.write_text(text.replace("certificate-authority", "other"))
+        self.launch(self.table()).wait_for_log("certificate")
 
     def test_bad_settings_are_named(self):
         (folder / "exec").write_text(self.kubeconfig.read_text().replace('"token"', '"exec"'))
@@ -394,6 +474,8 @@ class Failures(Case):
                 ("kubernetes.port_offset = 1", 'applies only with "gateway"'),
                 (gateway + 'upstream.a.service = "shop/users"', "name and port"),
                 (gateway + 'upstream.a = { service = "a/b:c", servers = ":1" }', "not both"),
+                (gateway + 'route = [{ prefix = "/", listeners = "a/b:80", respond = {} }]',
+                 "unknown listener"),
                 (gateway, "this is no pod"),
                 (gateway + 'kubernetes.kubeconfig = "absent"', "cannot read"),
                 (gateway + 'kubernetes.kubeconfig = "exec"', '"exec" is not supported')):

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs, allow-untyped-calls, allow-subclassing-any
 """Servers that stand in for pods, each at an address of its own. They answer with what they saw."""
 
 import itertools
@@ -10,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-import grpc
-import h2.config
-import h2.connection
-import h2.events
+import grpc  # type: ignore[import]
+import h2.config  # type: ignore[import]
+import h2.connection  # type: ignore[import]
+import h2.events  # type: ignore[import]
 
 from cluster.isolation import POD_NETWORK
 

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs, allow-untyped-calls, allow-subclassing-any
 """Applies the objects of the Gateway API's conformance tests, and checks what those expect.
 
 The expectations are in core.yaml and extended.yaml. This is not the official runner.
@@ -13,8 +14,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import grpc
-import yaml
+import grpc  # type: ignore[import]
+import yaml  # type: ignore[import]
 
 from cluster import eventually, isolation
 from cluster.api import ApiServer, path_of

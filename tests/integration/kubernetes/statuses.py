@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs, allow-untyped-calls, allow-subclassing-any
 """Checks of what the gateway has written into objects."""
 
 CONTROLLER = "waypost.dev/gateway"

@@ -21,7 +21,7 @@ COMPANIONS: dict[str, Node] = {
     "group": {"prefix": "/", "upstream": "app"},
     "tracing": {"otlp": "https://collector.example"},
     "kubernetes": {"gateway": "infra/edge"},
-"listener": {"tls": {"cert": "site.pem", "key": "site.key"}},
+    "listener": {"tls": {"cert": "site.pem", "key": "site.key"}},
     "jwtPlugin": {"jwks_url": "https://issuer.example"},
     "listenerTlsAcme": {"acme": "shop.example"},
     "oidcPlugin": {"issuer": "https://issuer.example"},

@@ -28,6 +28,6 @@ def run(lab: Lab) -> list[Row]:
         "From start to ready": milliseconds(found["ready"]),
         "New route, median": milliseconds(statistics.median(found["delays"])),
         "p99": milliseconds(p99(found["delays"])),
-        "RSS": f"{found['resident'] / 2**20:.0f} MiB",
+        "RSS before any request": f"{found['at_rest'] / 2**20:.0f} MiB",
         "Peak RSS": f"{found['peak'] / 2**20:.0f} MiB",
     }]

@@ -167,6 +167,9 @@ class MisfitFinder {
     if (!holds({.hosts = conditions.hosts})) add("host", request_.host, conditions.hosts);
     if (!holds({.listeners = conditions.listeners}))
       add("listener", request_.listener, conditions.listeners);
+    if (!holds({.section = conditions.section}))
+      add("listener", request_.section.empty() ? request_.listener : request_.section,
+          {conditions.section});
   }
 
   void check_header(const routing::FieldCondition& condition) {

@@ -46,7 +46,7 @@ class RouteJson {
     }
     texts("methods", rule.conditions.listed_methods());
     texts("hosts", rule.conditions.hosts);
-    texts("listeners", rule.conditions.listeners);
+    texts("listeners", rule.conditions.listed_listeners());
     conditions("headers", rule.conditions.headers);
     conditions("query", rule.conditions.query);
     if (rule.version) {

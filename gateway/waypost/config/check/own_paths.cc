@@ -15,7 +15,8 @@ void add_own_paths(const PluginList& plugins, const routing::Conditions& where,
   for (const auto& plugin : plugins) {
     for (const std::string& path : plugin->traits.own_paths) {
       for (const std::string& host : where.hosts.empty() ? any : where.hosts) {
-        for (const std::string& listener : where.listeners.empty() ? any : where.listeners)
+        for (const std::string& listener :
+             where.listeners.empty() ? std::vector{where.section} : where.listeners)
           paths.push_back({path, host, listener, plugin.get()});
       }
     }

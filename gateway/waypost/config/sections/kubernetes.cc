@@ -17,11 +17,6 @@ bool is_object_name(std::string_view name) {
          is_alnum(name.front()) && is_alnum(name.back());
 }
 
-bool is_object_key(std::string_view key) {
-  const std::string_view space = take_until(key, '/');
-  return is_object_name(space) && is_object_name(key);
-}
-
 Result<std::string> parse_gateway_key(std::string_view text) {
   if (is_object_key(text)) return std::string(text);
   return Error{R"(expected a Gateway's namespace and name in lower case, such as "infra/edge")"};
@@ -73,6 +68,11 @@ const Keys<KubernetesSettings>& kubernetes_keys() {
       },
       finish_kubernetes);
   return keys;
+}
+
+bool is_object_key(std::string_view key) {
+  const std::string_view space = take_until(key, '/');
+  return is_object_name(space) && is_object_name(key);
 }
 
 Result<ServicePort> parse_service_port(std::string_view text) {

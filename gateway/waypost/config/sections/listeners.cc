@@ -147,7 +147,7 @@ void read_listeners(const Value& listeners, const Value& admin, Settings& settin
     listener.address = *address;
     settings.listeners.push_back(std::move(listener));
   }
-  if (names.empty()) catalog.mark_incomplete();
+  if (names.empty() && settings.kubernetes.gateway.empty()) catalog.mark_incomplete();
   Table admin_table = admin.table();
   if (admin) settings.admin = admin_keys().read(admin_table, addresses);
 }

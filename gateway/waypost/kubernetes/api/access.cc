@@ -31,8 +31,8 @@ void set_server(const std::string& address, schema::Place place, Access& access)
   access.port = url.http_port();
   access.authority = url.authority();
   access.path_prefix = url.path().substr(0, url.path().find_last_not_of('/') + 1);
-  if (url.is_https())
-    access.tls = {.server_name = access.host, .trusted = net::TrustStore::system()};
+  // The caller says whom to trust.
+  if (url.is_https()) access.tls = {.server_name = access.host};
 }
 
 net::Certificate::Pem read_pem(const std::string& path, schema::Place place) {
@@ -82,8 +82,9 @@ class Kubeconfig {
   }
 
   void read_trust(const YamlNode& cluster, net::TlsClient::Options& tls) const {
-    if (const auto authorities = pem(cluster, "certificate-authority"))
-      tls.trusted = or_fault(net::TrustStore::parse(*authorities), cluster.place);
+    const auto authorities = pem(cluster, "certificate-authority");
+    tls.trusted = authorities ? or_fault(net::TrustStore::parse(*authorities), cluster.place)
+                              : net::TrustStore::system();
     if (cluster.text_of("insecure-skip-tls-verify") == "true") tls.trusted.reset();
     if (const std::string_view name = cluster.text_of("tls-server-name"); !name.empty())
       tls.server_name = name;

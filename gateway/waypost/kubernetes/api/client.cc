@@ -155,7 +155,7 @@ void ApiCall::on_failure(const http::Failure& failure) {
 void ApiCall::fail(const std::string& cause) {
   client_.is_reachable_ = false;
   client_.warn("the API server at " + client_.access_.authority +
-               " is out of reach, and the last state serves on: " + cause);
+               " is out of reach, and any last state serves on: " + cause);
   client_.distrust(endpoint_.get());
   reply_ = {};
   finish();

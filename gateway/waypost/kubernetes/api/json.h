@@ -12,7 +12,8 @@ using Json = nlohmann::json;
 
 inline Json parse_json(std::string_view text) {
   Json json = Json::parse(text, nullptr, false);
-  return json.is_discarded() ? Json() : json;
+  if (json.is_discarded()) json = nullptr;
+  return json;
 }
 
 inline std::string dump(const Json& json) {

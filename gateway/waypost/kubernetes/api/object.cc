@@ -30,6 +30,8 @@ Json service_content(const Json& service) {
 Json slice_content(const Json& slice) {
   Json kept = only(slice, {"ports"});
   kept["service"] = at(slice, "metadata", "labels", "kubernetes.io/service-name");
+  // The server refuses loopback in the other types, but would take "127.0.0.1" for a name.
+  if (at(slice, "addressType") == "FQDN") return kept;
   for (const Json& endpoint : at(slice, "endpoints")) {
     const Json& conditions = at(endpoint, "conditions");
     const Json& addresses = at(endpoint, "addresses");
@@ -59,8 +61,14 @@ const Kind kReferenceGrant{"ReferenceGrant",
                            spec_of,
                            false,
                            true};
-const Kind kBackendTlsPolicy{
-    "BackendTLSPolicy", kGatewayApi, "backendtlspolicies", spec_of, true, true};
+// Before release 1.4 it had another version, and a policy that goes unseen would mean plain text.
+const Kind kBackendTlsPolicy{"BackendTLSPolicy",
+                             kGatewayApi,
+                             "backendtlspolicies",
+                             spec_of,
+                             true,
+                             true,
+                             "/apis/gateway.networking.k8s.io/v1alpha3"};
 const Kind kNamespace{"Namespace", kCoreApi, "namespaces", labels_of};
 const Kind kService{"Service", kCoreApi, "services", service_content};
 const Kind kEndpointSlice{"EndpointSlice", "/apis/discovery.k8s.io/v1", "endpointslices",

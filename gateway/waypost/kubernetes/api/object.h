@@ -37,8 +37,8 @@ inline std::string_view name_in(std::string_view key) { return key.substr(key.fi
 
 struct Kind {
   // The URL of those in one namespace, or with none of all.
-  std::string path(std::string_view space = "") const {
-    return std::string(api)
+  std::string path(std::string_view space = "", bool is_older = false) const {
+    return std::string(is_older ? older_api : api)
         .append(space.empty() ? "" : "/namespaces/")
         .append(space)
         .append("/")
@@ -53,6 +53,8 @@ struct Kind {
   bool keeps_status = false;
   // A cluster may lack its definition.
   bool is_optional = false;
+  // Where it is read if the cluster lacks `api`. May be empty.
+  std::string_view older_api;
 };
 
 inline constexpr std::string_view kGatewayGroup = "gateway.networking.k8s.io";

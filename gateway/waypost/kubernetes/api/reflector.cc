@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "waypost/base/escape.h"
+#include "waypost/base/log/log.h"
 
 namespace waypost::kubernetes {
 namespace {
@@ -35,7 +36,7 @@ Reflector::Reflector(Client& client, const Kind& kind, Scope scope, Events event
 }
 
 std::string Reflector::target() const {
-  std::string text = kind_.path(encoded(scope_.space)) + '?';
+  std::string text = kind_.path(encoded(scope_.space), reads_older_api_) + '?';
   if (!scope_.name.empty())
     text += "fieldSelector=" + encoded("metadata.name=" + scope_.name) + '&';
   if (!scope_.label.empty()) text += "labelSelector=" + encoded(scope_.label) + '&';
@@ -98,7 +99,13 @@ void Reflector::on_page(const ApiCall::Reply& reply) {
 void Reflector::on_list_failed(const ApiCall::Reply& reply) {
   const bool is_undefined =
       reply.status == 404 && text_at(parse_json(reply.body), "reason", "NotFound") == "NotFound";
+  if (is_undefined && !kind_.older_api.empty()) {
+    reads_older_api_ = !reads_older_api_;
+    if (reads_older_api_) return list("");
+  }
   if (is_undefined && kind_.is_optional) {
+    if (!is_synced_)
+      log_info(fmt::format("kubernetes: the cluster has no definition of {}", kind_.name));
     note_synced();
   } else if (is_undefined) {
     client_.warn(

@@ -75,6 +75,7 @@ class Reflector : Pinned {
   // What a watch goes on from. Empty if it takes a new list.
   std::string version_;
   bool is_synced_ = false;
+  bool reads_older_api_ = false;
   Instant watched_since_;
   ApiCall call_;
   Backoff backoff_;

@@ -194,6 +194,7 @@ ServedGateway read_gateway(const Object* object, const Objects& classes,
       own_class != classes.end() ? parse_json(own_class->second.content) : Json();
   gateway.generation = object->generation;
   gateway.is_ours = text_at(class_spec, "controllerName") == kControllerName;
+  gateway.lacks_class = own_class == classes.end();
   if (!gateway.is_ours) return gateway;
   gateway.unaccepted = flaw_of_class(class_spec);
   if (!gateway.unaccepted) gateway.unaccepted = flaw_of_class(at(spec, "infrastructure"));

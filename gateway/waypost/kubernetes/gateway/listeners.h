@@ -17,7 +17,7 @@ struct GatewayListener {
   bool allows(const Referrer& route, std::string_view own_space, const Json& labels) const;
 
   std::string name;
-  // What its routes have as their listener.
+  // What its routes have as their section.
   std::string section;
   // Empty for any.
   std::string hostname;
@@ -40,6 +40,7 @@ struct ServedGateway {
   int64_t generation = 0;
   // False if there is none, or its class is another controller's. It then has no listeners.
   bool is_ours = false;
+  bool lacks_class = false;
   std::optional<Flaw> unaccepted;
   std::vector<GatewayListener> listeners;
   // Its `spec.addresses`.

@@ -30,7 +30,7 @@ routing::Pattern pattern_of(const std::string& text, routing::PatternKind kind) 
 }
 
 // The whole segments that every match starts with. It ranks the regex just above that prefix.
-std::string_view fixed_segments(std::string_view regex) {
+std::string fixed_segments(std::string_view regex) {
   static constexpr ByteSet kLiteral([](char c) { return is_alnum(c) || is_one_of(c, "-_~/"); });
   if (regex.starts_with('^')) regex.remove_prefix(1);
   int depth = 0;
@@ -41,17 +41,23 @@ std::string_view fixed_segments(std::string_view regex) {
       return "/";
     depth += static_cast<int>(regex[i] == '(') - static_cast<int>(regex[i] == ')');
   }
-  size_t size = kLiteral.span(regex);
-  if (size > 0 && size < regex.size() && is_one_of(regex[size], "?*{")) --size;
-  const std::string_view start = regex.substr(0, size);
-  if (!start.starts_with('/') || start.find("//") != std::string_view::npos) return "/";
-  return start.substr(0, start.rfind('/') + 1);
+  std::string start;
+  while (!regex.empty()) {
+    const size_t size = regex.size() > 1 && regex[0] == '\\' && is_one_of(regex[1], "./-") ? 2 : 1;
+    if (size == 1 && kLiteral.span(regex) == 0) break;
+    if (regex.size() > size && is_one_of(regex[size], "?*{")) break;
+    start += regex[size - 1];
+    regex.remove_prefix(size);
+  }
+  if (!start.starts_with('/') || start.find("//") != std::string::npos) return "/";
+  const bool ends_segment = regex.empty() || regex == "$" || regex == "(/.*)?";
+  return ends_segment ? start : start.substr(0, start.rfind('/') + 1);
 }
 
 routing::Pattern regex_pattern(const std::string& regex) {
   const std::string what = "the regular expression " + regex;
   return or_unsupported(
-      pattern_of(std::string(fixed_segments(regex)), routing::PatternKind::kPrefix)
+      pattern_of(fixed_segments(regex), routing::PatternKind::kPrefix)
           .narrowed_by({or_unsupported(routing::PathRegex::compile(regex), what)}),
       what);
 }
@@ -114,6 +120,10 @@ routing::Rule read_grpc_match(const Json& match) {
   const std::string service = text_at(call, "service");
   const std::string method = text_at(call, "method");
   routing::Rule rule{.conditions = {.headers = field_tests(at(match, "headers"), true)}};
+  // So that an HTTPRoute of the same host keeps all other requests.
+  static const auto grpc = *routing::Constraint::compile("application/grpc.*");
+  rule.conditions.headers.push_back(
+      {.name = "content-type", .kind = routing::FieldCondition::Kind::kRegex, .regex = grpc});
   if (is_regex(call)) {
     const auto or_any = [](const std::string& regex) {
       return regex.empty() ? "[^/]+" : "(?:" + regex + ')';

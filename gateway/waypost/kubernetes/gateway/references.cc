@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "waypost/config/sections/kubernetes.h"
 #include "waypost/net/base64.h"
 
 namespace waypost::kubernetes {
@@ -25,11 +26,7 @@ bool grants(const Json& grant, const Referrer& from, const Kind& kind, std::stri
 
 Reflector::Events on_any_change(const std::function<void()>& on_change) {
   return {[on_change](const Reflector::Change& change) {
-            const auto has_content = [](const Object* object) {
-              return object != nullptr && !object->content.empty();
-            };
-            if (change.is_material() && (has_content(change.before) || has_content(change.after)))
-              on_change();
+            if (change.is_material()) on_change();
           },
           on_change};
 }
@@ -65,9 +62,11 @@ std::optional<Flaw> References::refusal(const Referrer& from, const Kind& kind,
 }
 
 const Object* References::find(const Kind& kind, const std::string& key) {
+  // The server would refuse to watch for it.
+  if (!config::is_object_key(key)) return nullptr;
   const std::string space(namespace_in(key));
-  const std::string name(&kind == &kSecret ? name_in(key) : "");
-  const std::string& scope = *needed_.insert(key_of(space, name)).first;
+  const std::string name(name_in(key));
+  const std::string& scope = *needed_.insert(key_of(kind.name, key)).first;
   return watches_
       .try_emplace(scope, client_, kind,
                    Reflector::Scope{.space = space, .name = name, .may_be_forbidden = true},

@@ -57,7 +57,7 @@ class References : Pinned {
   Client& client_;
   std::function<void()> on_change_;
   Reflector grants_;
-  // A Secret's key, or for ConfigMaps a namespace, of which no team can make thousands.
+  // By kind and key. Each is for one object, since a namespace's others may be large or secret.
   std::map<std::string, Reflector> watches_;
   std::set<std::string> needed_;
 };

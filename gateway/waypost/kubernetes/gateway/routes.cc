@@ -126,7 +126,7 @@ class RouteCompiler {
                                 .is_alias = !routes_.empty(),
                                 .max_body = surroundings_.file.limits.max_body});
       route.rule.conditions.hosts = hosts;
-      route.rule.conditions.listeners = {listener.section};
+      route.rule.conditions.section = listener.section;
       handling.apply(listener, route);
     }
   }
@@ -147,7 +147,7 @@ class RouteCompiler {
       if (routes_.size() > 1) route.listed_patterns = patterns;
       config::KeyDigests action;
       route.action->add_digests(action);
-      digest.add(config::digest_of(route.rule.conditions.listeners, route.rule.conditions.hosts,
+      digest.add(config::digest_of(route.rule.conditions.section, route.rule.conditions.hosts,
                                    action, route.plugins.size()));
       compiled_.routes.push_back(std::make_shared<const config::RouteSettings>(std::move(route)));
     }

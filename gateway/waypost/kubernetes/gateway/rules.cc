@@ -55,6 +55,8 @@ RuleHandling::RuleHandling(const Json& rule, const Referrer& from, const std::st
   } catch (const Unsupported& reason) {
     fault_ = reason.what();
     lacks_filter_ = true;
+    // For ResolvedRefs.
+    for (const Json& reference : at(rule, "backendRefs")) resolve(reference);
   }
 }
 

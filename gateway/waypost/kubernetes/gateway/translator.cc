@@ -181,9 +181,8 @@ const Object* Translator::find(const Subject& subject) const {
 
 bool Translator::is_settled(const Subject& subject) const {
   const bool is_route = subject.kind == &kHttpRoute || subject.kind == &kGrpcRoute;
-  if (!has_frame_) return false;
-  return is_route ? !outdated_.contains(subject) && !translated_.contains(subject)
-                  : !is_frame_outdated_;
+  if (!has_frame_ || translated_.contains(subject)) return false;
+  return is_route ? !outdated_.contains(subject) : !is_frame_outdated_;
 }
 
 }  // namespace waypost::kubernetes

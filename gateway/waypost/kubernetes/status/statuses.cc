@@ -106,6 +106,7 @@ class StatusMaker {
   }
 
   void for_gateway(const Services& services, const Standing& standing) {
+    if (gateway_.lacks_class) withdraw();
     if (!gateway_.is_ours) return;
     std::vector<int64_t> attached(gateway_.listeners.size());
     for (const auto& [subject, route] : translator_.routes()) {
@@ -135,6 +136,14 @@ class StatusMaker {
   }
 
  private:
+  // With its class gone, no other controller will say that it has stopped.
+  void withdraw() {
+    if (at(old_, "listeners").empty()) return;
+    status_["listeners"] = status_["addresses"] = Json::array();
+    const Flaw flaw{"Pending", "Its GatewayClass does not exist."};
+    set_conditions({condition_of("Accepted", flaw), condition_of("Programmed", flaw)});
+  }
+
   void set_conditions(const Conditions& conditions) {
     status_["conditions"] = with_conditions(at(old_, "conditions"), conditions, object_.generation);
   }

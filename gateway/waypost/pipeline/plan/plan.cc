@@ -132,11 +132,15 @@ bool plan_own_path(const config::Settings& settings, Request& request) {
       settings.own_paths, request.head.path(), {},
       [](const config::OwnPath& own) -> std::string_view { return own.path; });
 
-  const auto found = std::ranges::find_if(places, [&](const config::OwnPath& own) {
-    return (own.host.empty() || routing::host_matches(own.host, request.head.host)) &&
-           (own.listener.empty() || own.listener == request.plan.request.listener);
-  });
-  if (found == places.end()) return false;
+  // Only a cluster's routes can make two plugins meet, and the closer host then wins.
+  const auto closeness = [&request](const config::OwnPath& own) {
+    const bool fits = (own.host.empty() || routing::host_matches(own.host, request.head.host)) &&
+                      (own.listener.empty() || own.listener == request.listener ||
+                       own.listener == request.plan.request.section);
+    return std::tuple(fits, !own.host.empty() && !own.host.starts_with('*'), own.host.size());
+  };
+  const auto found = std::ranges::max_element(places, {}, closeness);
+  if (found == places.end() || !std::get<0>(closeness(*found))) return false;
   refuse_unrouted(request.plan, {302, "A plugin answers this path by itself."});
   request.plan.borrowed = found->plugin;
   request.plan.is_own_path = true;
@@ -161,7 +165,7 @@ void route_request(const config::Settings& settings, Request& request) {
     return refuse_unrouted(request.plan, {400, describe(path.error())});
   request.plan.request.path = path;
   if (!settings.kubernetes.gateway.empty()) {
-    request.plan.request.listener = request.arena.copy(section_of(settings, request));
+    request.plan.request.section = request.arena.copy(section_of(settings, request));
     if (is_misdirected(settings, request))
       return refuse_unrouted(request.plan, {421, "This connection was opened for another host."});
   }

@@ -24,7 +24,7 @@ const Section* find_section(const config::Settings& settings, std::string_view s
 
 std::string_view section_of(const config::Settings& settings, const Request& request) {
   const Section* section = find_section(settings, request.listener, request.head.host);
-  return section != nullptr ? section->name : request.listener;
+  return section != nullptr ? section->name : std::string_view();
 }
 
 bool is_misdirected(const config::Settings& settings, const Request& request) {

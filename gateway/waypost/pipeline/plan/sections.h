@@ -9,7 +9,7 @@
 // the one that names its host most closely. Only that one's routes may take it.
 namespace waypost::pipeline {
 
-// The name that routes have for that listener, or else the socket's own.
+// The name that routes have for that listener. Empty if there is none.
 std::string_view section_of(const config::Settings& settings, const Request& request);
 
 // Whether the connection was opened for another of them, as when a browser reuses it for every host

@@ -32,7 +32,7 @@ Candidate candidate_for(const Rule& rule, uint32_t index) {
   candidate.is_prefix = rule.pattern.kind() == PatternKind::kPrefix;
   const bool has_regex = !rule.pattern.regexes().empty();
   candidate.has_tests = has_regex || !conditions.headers.empty() || !conditions.query.empty() ||
-                        !conditions.sole_method.empty();
+                        !conditions.sole_method.empty() || !conditions.section.empty();
   candidate.has_version = rule.version.has_value();
   candidate.has_sunset = rule.sunset.has_value();
   candidate.has_version_parameter = rule.version && rule.pattern.has_parameter("version");
@@ -85,11 +85,19 @@ std::unique_ptr<const SegmentSet> set_of(std::span<const Edge> edges, Folding fo
 }
 
 // Each rule's place when all are sorted by pattern text, then by the text of their conditions.
+// Those that tie by their place in the list keep that, and go last.
 std::vector<uint32_t> order_by_text(std::span<const Rule* const> rules) {
   using Text = std::pair<std::string_view, uint32_t>;
   std::vector<Text> texts;
   texts.reserve(rules.size());
-  for (const Rule* rule : rules) texts.emplace_back(rule->pattern.text(), texts.size());
+  std::vector<uint32_t> order(rules.size());
+  for (uint32_t index = 0; index < rules.size(); ++index) {
+    if (rules[index]->ties_by_place) {
+      order[index] = static_cast<uint32_t>(rules.size()) + index;
+    } else {
+      texts.emplace_back(rules[index]->pattern.text(), index);
+    }
+  }
   // Most patterns are unique, and never need a name.
   std::vector<std::string> names(rules.size());
   const auto name_of = [&](uint32_t index) -> const std::string& {
@@ -97,10 +105,9 @@ std::vector<uint32_t> order_by_text(std::span<const Rule* const> rules) {
     return names[index];
   };
   std::ranges::stable_sort(texts, [&name_of](const Text& a, const Text& b) {
-    const int order = a.first.compare(b.first);
-    return order != 0 ? order < 0 : name_of(a.second) < name_of(b.second);
+    const int sign = a.first.compare(b.first);
+    return sign != 0 ? sign < 0 : name_of(a.second) < name_of(b.second);
   });
-  std::vector<uint32_t> order(rules.size());
   for (uint32_t place = 0; place < texts.size(); ++place) order[texts[place].second] = place;
   return order;
 }
@@ -401,8 +408,7 @@ bool precedes(const Candidate& a, const Candidate& b) {
   };
   if (field_counts(first) != field_counts(second))
     return field_counts(first) > field_counts(second);
-  if (first.ties_by_place != second.ties_by_place) return first.ties_by_place;
-  return first.ties_by_place ? a.index < b.index : a.text_order < b.text_order;
+  return a.text_order < b.text_order;
 }
 
 Crowd::Crowd(std::span<const Rule* const> rules, Leniency leniency)

@@ -126,7 +126,7 @@ void Reloader::load(Round& round, const ClusterFeed::SettingsPointer& file,
     restore_plugin_states(save_plugin_states(live, read.get()), *read);
   }
   if ((*settings)->hash != live.settings().hash || round.binds_again)
-    round.table = std::make_shared<const pipeline::RouteTable>(*settings, state_);
+    round.table = std::make_shared<const pipeline::RouteTable>(*settings, state_, &live);
 }
 
 void Reloader::on_loaded(const std::shared_ptr<Round>& round) {

@@ -1,17 +1,34 @@
 #include "waypost/upstream/health/health.h"
 
+#include <algorithm>
+#include <iterator>
 #include "waypost/base/log/log.h"
 
 namespace waypost::upstream {
 
-void Health::follow(const std::vector<std::shared_ptr<Cluster>>& clusters) {
-  std::map<const Server*, Monitor> old_monitors;
-  old_monitors.swap(monitors_);
-  for (const std::shared_ptr<Cluster>& cluster : clusters) {
-    for (const Member& member : cluster->members()) {
-      monitors_.insert(old_monitors.extract(member.server.get()));
-      monitors_.try_emplace(member.server.get(), loop_).first->second.configure(*cluster, member);
-    }
+void Health::follow(const Cluster& cluster) {
+  const std::vector<Member> members = cluster.members();
+  std::vector<const Server*> servers;
+  servers.reserve(members.size());
+  for (const Member& member : members) {
+    servers.push_back(member.server.get());
+    monitors_.try_emplace(servers.back(), loop_).first->second.configure(cluster, member);
+  }
+  std::ranges::sort(servers);
+  std::vector<const Server*> gone;
+  std::ranges::set_difference(followed_[&cluster], servers, std::back_inserter(gone));
+  drop(&cluster, gone);
+  followed_[&cluster] = std::move(servers);
+}
+
+void Health::forget(const Cluster* cluster) {
+  if (const auto old = followed_.extract(cluster)) drop(cluster, old.mapped());
+}
+
+void Health::drop(const Cluster* cluster, const std::vector<const Server*>& servers) {
+  for (const Server* server : servers) {
+    const auto found = monitors_.find(server);
+    if (found != monitors_.end() && found->second.cluster() == cluster) monitors_.erase(found);
   }
 }
 
@@ -37,6 +54,7 @@ Health::Monitor::~Monitor() {
 void Health::Monitor::configure(const Cluster& cluster, const Member& member) {
   const config::UpstreamSettings& upstream = cluster.settings();
   if (member != member_ || connect_timeout_ != upstream.timeouts.connect) connect_probe_.reset();
+  cluster_ = &cluster;
   member_ = member;
   detector_ = cluster.outlier_detector();
   connect_timeout_ = upstream.timeouts.connect;
@@ -47,8 +65,9 @@ void Health::Monitor::configure(const Cluster& cluster, const Member& member) {
   }
   Prober::Settings settings{
       *upstream.health, upstream.host.empty() ? std::string(member.default_host()) : upstream.host};
-  if (!prober_ || prober_->settings() != settings)
-    prober_.emplace(loop_, *member.server, std::move(settings));
+  if (prober_ && prober_->settings() == settings) return;
+  prober_.reset();
+  prober_ = std::make_unique<Prober>(loop_, *member.server, std::move(settings));
 }
 
 void Health::Monitor::report(const std::optional<Ejection>& ejection) {
@@ -65,7 +84,8 @@ void Health::Monitor::report(const std::optional<Ejection>& ejection) {
 
 void Health::Monitor::probe_while_ejected() {
   if (!member_.server->is_ejected()) return connect_probe_.reset();
-  if (!connect_probe_) connect_probe_.emplace(loop_, detector_, member_, connect_timeout_);
+  if (!connect_probe_)
+    connect_probe_ = std::make_unique<ConnectProbe>(loop_, detector_, member_, connect_timeout_);
 }
 
 std::string Health::Monitor::fault() const {

@@ -19,7 +19,9 @@ class Health : Pinned {
   explicit Health(net::EventLoop& loop) : loop_(loop) {}
 
   // A server that stays keeps its state, and its prober too unless the check has changed.
-  void follow(const std::vector<std::shared_ptr<Cluster>>& clusters);
+  void follow(const Cluster& cluster);
+  // Call it after follow() for any cluster that takes over its servers.
+  void forget(const Cluster* cluster);
 
   // An OutlierDetector::Handler. Any thread may call it.
   void report_ejection(const std::shared_ptr<Server>& server,
@@ -37,21 +39,29 @@ class Health : Pinned {
     void configure(const Cluster& cluster, const Member& member);
     void report(const std::optional<Ejection>& ejection);
     std::string fault() const;
+    // The one that it was last configured for.
+    const Cluster* cluster() const { return cluster_; }
 
    private:
     void probe_while_ejected();
 
     net::EventLoop& loop_;
+    const Cluster* cluster_ = nullptr;
     Member member_;
     std::shared_ptr<OutlierDetector> detector_;
     Duration connect_timeout_{};
-    std::optional<Prober> prober_;
-    std::optional<ConnectProbe> connect_probe_;
+    // These are large, and most servers have neither.
+    std::unique_ptr<Prober> prober_;
+    std::unique_ptr<ConnectProbe> connect_probe_;
     std::string ejection_reason_;
   };
 
+  void drop(const Cluster* cluster, const std::vector<const Server*>& servers);
+
   net::EventLoop& loop_;
   std::map<const Server*, Monitor> monitors_;
+  // Each list is sorted.
+  std::map<const Cluster*, std::vector<const Server*>> followed_;
 };
 
 }  // namespace waypost::upstream

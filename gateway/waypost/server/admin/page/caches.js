@@ -10,9 +10,10 @@ function cacheView({ name, size, bytes, entries, evictions, requests }) {
     counted(evictions, "eviction"),
     `${counted(asked, "lookup")} since the start`,
   ];
+  const ratio = asked > 0 ? `${percent(spared / asked)} hits` : "unused";
   return element(
     "div.item",
-    element("div.line", element("code", name), element("span.badge.end", asked > 0 ? `${percent(spared / asked)} hits` : "unused")),
+    element("div.line", element("code", name), element("span.badge.end", ratio)),
     element("p.quiet.facts", ...facts.map((fact) => element("span", fact))),
   );
 }

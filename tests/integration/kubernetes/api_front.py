@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, no-check-untyped-defs, allow-untyped-calls, allow-subclassing-any
 """Stands before the API server, to see what the gateway asks and to make things go wrong."""
 
 import http.client
@@ -20,6 +21,8 @@ class Relay(BaseHTTPRequestHandler):
             return self.wfile.write(
                 b"HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\nContent-Length: 0\r\n\r\n")
         path = self.path
+        for old, new in front.renamed.items():
+            path = path.replace(old, new)
         if "httproutes" in path and "watch=true" in path and front.ages_a_watch.acquire(False):
             # The server itself then says that this version is gone.
             path = re.sub(r"resourceVersion=\d+", "resourceVersion=1", path)
@@ -42,6 +45,8 @@ class Front:
         self.connections = []
         # Requests whose target has this pattern get 429.
         self.refused = ""
+        # Parts of targets, with what the server is to see in their place.
+        self.renamed = {}
         self.ages_a_watch = threading.Semaphore(0)
         self.has_said_gone = False
         self.server = QuietServer(("127.0.0.1", 0), Relay)

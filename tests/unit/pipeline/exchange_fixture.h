@@ -68,7 +68,7 @@ class ExchangeTest : public testing::Test {
       return config::PluginType{
           name,
           [&hooks](config::Table& /*table*/) { return std::make_shared<Script::Factory>(hooks); },
-          true};
+          nullptr, true};
     };
     const config::LoadResult loaded =
         config::load_text(

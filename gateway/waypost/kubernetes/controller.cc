@@ -49,7 +49,7 @@ struct Controller::Parts {
 };
 
 Controller::Controller(net::EventLoop& loop, const config::KubernetesSettings& settings,
-                       Access access, const config::PluginTypes& filter_types, Events events)
+                       Access access, const config::PluginTypes& filter_types, const Events& events)
     : parts_(std::make_unique<Parts>(loop, settings, std::move(access), filter_types, events)) {}
 
 Controller::~Controller() = default;

@@ -28,7 +28,7 @@ class Controller : Pinned {
 
   // `filter_types` must outlast it.
   Controller(net::EventLoop& loop, const config::KubernetesSettings& settings, Access access,
-             const config::PluginTypes& filter_types, Events events);
+             const config::PluginTypes& filter_types, const Events& events);
   ~Controller();
 
   // Whether it is for that server and that Gateway.

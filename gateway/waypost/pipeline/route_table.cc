@@ -26,38 +26,69 @@ std::shared_ptr<plugin::Instance> instance_for(
       });
 }
 
-// Finds the parts of one table in an earlier one's list, which is mostly in the same order.
-template <typename Part>
+// Finds what an earlier table made of a part. Its lists are mostly in the same order.
+template <typename Part, typename Made>
 class Predecessors {
  public:
-  explicit Predecessors(std::span<const std::shared_ptr<const Part>> earlier) : earlier_(earlier) {}
+  Predecessors() = default;
+  Predecessors(std::span<const std::shared_ptr<const Part>> parts, std::span<const Made> made)
+      : parts_(parts), made_(made) {}
 
-  // It may miss one that has moved far.
-  std::optional<size_t> place_of(const std::shared_ptr<const Part>& part) {
+  // Null for a new part, and perhaps for one that has moved far.
+  const Made* find(const std::shared_ptr<const Part>& part) {
     constexpr size_t kReach = 64;
-    for (size_t place = next_; place < std::min(next_ + kReach, earlier_.size()); ++place) {
-      if (earlier_[place] != part) continue;
+    for (size_t place = next_; place < std::min(next_ + kReach, parts_.size()); ++place) {
+      if (parts_[place] != part) continue;
       next_ = place + 1;
-      return place;
+      return &made_[place];
     }
-    return std::nullopt;
+    return nullptr;
   }
 
  private:
-  std::span<const std::shared_ptr<const Part>> earlier_;
+  std::span<const std::shared_ptr<const Part>> parts_;
+  std::span<const Made> made_;
   size_t next_ = 0;
 };
 
-// Places in a list of clusters.
-using ClusterIndex = std::unordered_map<const config::UpstreamSettings*, size_t>;
+// Fills a table's list of clusters, which starts with those of its upstreams, in their order.
+class ClusterLister {
+ public:
+  ClusterLister(Clusters& all, const config::Settings& settings, const LastingState& state,
+                const RouteTable* previous)
+      : all_(all), state_(state), places_(settings.upstreams.size()) {
+    Predecessors<config::UpstreamSettings, Clusters::value_type> earlier;
+    if (previous != nullptr) earlier = {previous->settings().upstreams, previous->clusters()};
+    for (const auto& upstream : settings.upstreams) {
+      const auto* old = earlier.find(upstream);
+      places_[upstream.get()] = all_.size();
+      all_.push_back(old != nullptr ? *old : cluster_for(upstream, state));
+    }
+  }
 
-std::shared_ptr<const Clusters> clusters_of(const config::Action& action, const Clusters& all,
-                                            const ClusterIndex& index) {
-  auto clusters = std::make_shared<Clusters>();
-  for (const config::UpstreamSettings* upstream : action.upstreams())
-    clusters->push_back(all[index.at(upstream)]);
-  return clusters;
-}
+  std::shared_ptr<upstream::Cluster> of(
+      const std::shared_ptr<const config::UpstreamSettings>& upstream) {
+    const auto [place, is_new] = places_.try_emplace(upstream.get(), all_.size());
+    if (is_new) all_.push_back(cluster_for(upstream, state_));
+    return all_[place->second];
+  }
+
+  std::shared_ptr<const Clusters> of(const config::Action& action) {
+    if (!action.is_proxy()) return nullptr;
+    std::shared_ptr<Clusters>& shared = by_action_[&action];
+    if (shared) return shared;
+    shared = std::make_shared<Clusters>();
+    for (const config::UpstreamSettings* upstream : action.upstreams())
+      shared->push_back(all_[places_.at(upstream)]);
+    return shared;
+  }
+
+ private:
+  Clusters& all_;
+  const LastingState& state_;
+  std::unordered_map<const config::UpstreamSettings*, size_t> places_;
+  std::unordered_map<const config::Action*, std::shared_ptr<Clusters>> by_action_;
+};
 
 // The gateway's own, which follow those that the table lists.
 std::vector<const config::PluginSettings*> own_plugins_of(const config::RouteSettings& route,
@@ -120,16 +151,7 @@ bool manages_names(const config::ListenerSettings& listener) {
 RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const LastingState& state,
                        const RouteTable* previous)
     : settings_(std::move(settings)), traffic_(state.metrics.traffic()) {
-  static const config::Settings none;
-  const config::Settings& earlier = previous != nullptr ? previous->settings() : none;
-  Predecessors<config::UpstreamSettings> old_upstreams(earlier.upstreams);
-  Predecessors<config::RouteSettings> old_routes(earlier.routes);
-  ClusterIndex clusters(settings_->upstreams.size());
-  for (const auto& upstream : settings_->upstreams) {
-    const std::optional<size_t> old = old_upstreams.place_of(upstream);
-    clusters[upstream.get()] = clusters_.size();
-    clusters_.push_back(old ? previous->clusters_[*old] : cluster_for(upstream, state));
-  }
+  ClusterLister clusters(clusters_, *settings_, state, previous);
   if (settings_->tracing)
     collector_ = clusters_.emplace_back(cluster_for(settings_->tracing->collector, state));
   std::unordered_set<const plugin::Instance*> bound;
@@ -137,11 +159,8 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
     std::shared_ptr<plugin::Instance> instance = instance_for(plugin, state);
     if (!bound.insert(instance.get()).second) return instance;
     plugin::Binding& binding = plugins_.emplace_back(plugin::Binding{instance});
-    for (const auto& upstream : plugin->upstreams) {
-      const auto [place, is_new] = clusters.try_emplace(upstream.get(), clusters_.size());
-      if (is_new) clusters_.push_back(cluster_for(upstream, state));
-      binding.clusters.push_back(clusters_[place->second]);
-    }
+    for (const auto& upstream : plugin->upstreams)
+      binding.clusters.push_back(clusters.of(upstream));
     return instance;
   };
 
@@ -180,22 +199,16 @@ RouteTable::RouteTable(std::shared_ptr<const config::Settings> settings, const L
   if (std::ranges::any_of(settings_->listeners, manages_names)) challenges_ = state.challenges;
 
   routes_.reserve(settings_->routes.size());
-  std::unordered_map<const config::Action*, std::shared_ptr<const Clusters>> by_action;
-  const auto clusters_for = [&](const config::Action& action) -> std::shared_ptr<const Clusters> {
-    if (!action.is_proxy()) return nullptr;
-    std::shared_ptr<const Clusters>& shared = by_action[&action];
-    if (!shared) shared = clusters_of(action, clusters_, clusters);
-    return shared;
-  };
+  Predecessors<config::RouteSettings, Route> earlier;
+  if (previous != nullptr) earlier = {previous->settings().routes, previous->routes_};
   for (const auto& route : settings_->routes) {
-    const std::optional<size_t> place = old_routes.place_of(route);
-    const Route* old = place ? &previous->routes_[*place] : nullptr;
+    const Route* old = earlier.find(route);
     routes_.push_back({.settings = route,
                        .policy = policy,
                        .stats = old != nullptr
                                     ? old->stats
                                     : state.metrics.route(route->name, version_label(route->rule)),
-                       .clusters = old != nullptr ? old->clusters : clusters_for(*route->action),
+                       .clusters = old != nullptr ? old->clusters : clusters.of(*route->action),
                        .plugins = chain_of(route->plugins),
                        .caches = caches_of(*route, cache_index)});
     for (const config::PluginSettings* own : own_plugins_of(*route, *settings_))

@@ -147,7 +147,7 @@ TEST(Upstreams, TakeEverySpellingOfAServer) {
 TEST(Upstreams, RefuseMistakesWithoutBlamingTheirRoutes) {
   expect_one_error_each(
       {
-          {"[upstream.u]", "1:1", R"(missing key "servers")"},
+          {"[upstream.u]", "1:1", R"(needs "servers", or a Kubernetes "service")"},
           {"[upstream.u]\nserver = 'a:1'", "2:1", R"(did you mean "servers"?)"},
           {"[upstream.u]\nservers = []", "2:11", "empty list"},
           {"[upstream.u]\nservers = 'ftp://a'", "2:11", "http://host:port"},

@@ -174,7 +174,8 @@ void check_hash_on(Table& table, const UpstreamSettings& upstream) {
 void read_service(Table& table, UpstreamSettings& upstream) {
   const Value service = table["service"].not_secret();
   if (!service && !table["servers"])
-    return table.missing({"servers", "service"}, R"(missing key "servers")");
+    return table.missing({"servers", "service"},
+                         R"(the upstream needs "servers", or a Kubernetes "service")");
   if (!service) return;
   if (table["servers"])
     return service.key_error(R"(an upstream has "servers" or "service", not both)");

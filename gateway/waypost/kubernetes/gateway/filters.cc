@@ -61,7 +61,8 @@ std::string redirect_origin(const Json& redirect, const GatewayListener& listene
     throw Unsupported("the scheme " + scheme + " is not known");
   if (!std::ranges::all_of(host, [](char c) { return is_alnum(c) || is_one_of(c, "-."); }))
     throw Unsupported("the hostname " + host + " is not valid");
-  const int64_t usual = (scheme.empty() ? listener.is_https : scheme == "https") ? 443 : 80;
+  const bool is_https = scheme.empty() ? listener.is_https : scheme == "https";
+  const int64_t usual = is_https ? 443 : 80;
   const int64_t port = number_at(redirect, "port", scheme.empty() ? listener.port : usual);
   return (scheme.empty() ? "${scheme}" : scheme) + "://" + (host.empty() ? "${host}" : host) +
          (port == usual ? "" : ':' + std::to_string(port));

@@ -218,11 +218,10 @@ std::vector<config::ListenerSettings> sockets_of(const ServedGateway& gateway,
   });
   std::map<uint16_t, config::ListenerSettings> by_port;
   // The first certificate is for clients that name no known host, so the widest listener's leads.
-  for (auto each = listeners.rbegin(); each != listeners.rend(); ++each) {
-    const GatewayListener& listener = **each;
-    if (!listener.can_serve()) continue;
-    config::ListenerSettings& socket = by_port[listener.port];
-    if (listener.is_https) add_certificates(listener, socket);
+  for (const GatewayListener* listener : std::vector(listeners.rbegin(), listeners.rend())) {
+    if (!listener->can_serve()) continue;
+    config::ListenerSettings& socket = by_port[listener->port];
+    if (listener->is_https) add_certificates(*listener, socket);
   }
   std::vector<config::ListenerSettings> sockets;
   sockets.reserve(by_port.size());

@@ -170,8 +170,8 @@ Verdict FilterChain::run_request_hooks() {
       continue;
     }
     plugin::Instance& instance = *list[next_++];
-    if (instance.settings()->is_cache) continue;
-    if (!is_on_branch(next_ - 1) || (request_.plan.is_too_large && instance.settings()->is_handler))
+    if (instance.settings()->is_cache || !is_on_branch(next_ - 1) ||
+        (request_.plan.is_too_large && instance.settings()->is_handler))
       continue;
     if (instance.settings()->is_handler) withhold_credentials();
     const bool is_inquiry = next_ + request_.route->inquirers > list.size();

@@ -163,7 +163,7 @@ Result<RequestsQuery> read_requests_query(std::string_view query) {
 Result<cache::Purge> read_purge_query(std::string_view query) {
   if (auto error = unknown_parameter(query, kPurgeParameters))
     return Error{error->message + R"(; a "&" inside a URL is written as %26)"};
-  const auto given = std::ranges::find_if(
+  const auto* const given = std::ranges::find_if(
       kPurgeParameters, [query](std::string_view name) { return !parameter(query, name).empty(); });
   if (given == kPurgeParameters.end() || query.find('&') != std::string_view::npos)
     return Error{"give exactly one of url, prefix and tag, as in /cache/purge?prefix=/items/"};

@@ -3,8 +3,10 @@
 import random
 import statistics
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from ... import paired
 from ...client import Client
@@ -19,11 +21,11 @@ SIZES_KIB = (1, 100)
 # What the bound on memory is tried with, in turn.
 CHURN_KIB = (1, 1000, 0, 100, 10)
 CHURNED_MIB = 128
+# With tcp_nopush, each large miss of nginx waits 40 ms for an acknowledgement.
+FILLERS = 64
 
 
 def run(lab: Lab) -> list[Row]:
-    # nginx's workers do not run as root, and keep their cache here.
-    lab.directory.chmod(0o755)
     return [*(row for kib in SIZES_KIB for row in _hits(lab, kib)), _workers(lab), _memory(lab)]
 
 
@@ -52,6 +54,12 @@ def _load(kib: int) -> wrk.Load:
     return wrk.Load(paths[0], "x" * kib * 1024, requests=[f"GET {path}" for path in paths])
 
 
+def _fill(server: Server, load: wrk.Load, first: int) -> None:
+    with closing(Client(server.name, server.address)) as client:
+        for request in load.requests[first::FILLERS]:
+            client.get(request.split()[1], load.body)
+
+
 @contextmanager
 def _filled(load: wrk.Load, lab: Lab) -> Iterator[tuple[Server, list[Server]]]:
     """Fills the servers that the block lists, and ends the origin, so that a miss would fail."""
@@ -59,9 +67,8 @@ def _filled(load: wrk.Load, lab: Lab) -> Iterator[tuple[Server, list[Server]]]:
     with _origin(lab) as origin:
         yield origin, servers
         for server in servers:
-            with closing(Client(server.name, server.address)) as client:
-                for request in load.requests:
-                    client.get(request.split()[1], load.body)
+            with ThreadPoolExecutor(FILLERS) as pool:
+                list(pool.map(partial(_fill, server, load), range(FILLERS)))
 
 
 def _peers(lab: Lab, origin: Server, size_mib: int) -> list[AbstractContextManager[Server]]:

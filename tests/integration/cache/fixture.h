@@ -1,51 +1,15 @@
 #pragma once
 
-#include <functional>
-#include <list>
-#include <mutex>
 #include <string>
-#include <thread>
 
 #include "tests/support/fixture.h"
+#include "tests/support/servers/echo_backend.h"
 
 namespace waypost::test {
 
-// An upstream that answers each request as its function says, on a thread for each connection.
-class Origin {
- public:
-  // `number` counts the requests from 1.
-  using Answer = std::function<std::string(const Message& request, size_t number)>;
-
-  Origin() : acceptor_([this] { accept_all(); }) {}
-  Origin(const Origin&) = delete;
-  Origin& operator=(const Origin&) = delete;
-  ~Origin();
-
-  std::string address() const { return address_; }
-  void answer_with(Answer answer);
+struct Origin : EchoBackend {
   // With these fields, and the request's number for a body.
   void answer_with_fields(const Lines& fields, int status = 200);
-  size_t requests() const;
-  Message last_request() const;
-
- private:
-  struct Peer {
-    Connection connection;
-    std::jthread thread;
-  };
-
-  void accept_all();
-  void serve(Connection& connection);
-
-  Listener listener_;
-  std::string address_ = listener_.address();
-  std::atomic<bool> is_stopping_ = false;
-  mutable std::mutex mutex_;
-  Answer answer_;
-  size_t requests_ = 0;
-  Message last_request_;
-  std::list<Peer> peers_;
-  std::thread acceptor_;
 };
 
 inline const Lines kFresh = {"Cache-Control: max-age=600"};

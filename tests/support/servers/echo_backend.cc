@@ -18,6 +18,11 @@ EchoBackend::~EchoBackend() {
   for (Peer& peer : peers_) peer.connection.interrupt();
 }
 
+void EchoBackend::answer_with(Answer answer) {
+  const std::scoped_lock lock(mutex_);
+  answer_ = std::move(answer);
+}
+
 Message EchoBackend::last_request() const {
   const std::scoped_lock lock(mutex_);
   return last_request_;
@@ -41,15 +46,7 @@ void EchoBackend::serve(Connection& connection, size_t number) {
   try {
     while (true) {
       if (connection.silent_for(kPatience)) continue;
-      const Message asked = connection.read_message();
-      {
-        const std::scoped_lock lock(mutex_);
-        last_request_ = asked;
-      }
-      ++requests_;
-      connection.send(response(200, asked.body,
-                               {"Echo-Target: " + asked.target, "Echo-Server: " + address_,
-                                "Echo-Connection: " + std::to_string(number)}));
+      connection.send(answer_to(connection.read_message(), number));
     }
   } catch (const ConnectionEnded&) {
     connection.interrupt();
@@ -57,6 +54,21 @@ void EchoBackend::serve(Connection& connection, size_t number) {
     ADD_FAILURE() << "echo backend: " << error.what();
     connection.interrupt();
   }
+}
+
+std::string EchoBackend::answer_to(const Message& asked, size_t connection_number) {
+  std::unique_lock lock(mutex_);
+  last_request_ = asked;
+  const size_t number = ++requests_;
+  const Answer answer = answer_;
+  lock.unlock();
+  if (!answer) {
+    return response(200, asked.body,
+                    {"Echo-Target: " + asked.target, "Echo-Server: " + address_,
+                     "Echo-Connection: " + std::to_string(connection_number)});
+  }
+  const std::string whole = answer(asked, number);
+  return asked.method == "HEAD" ? whole.substr(0, whole.find("\r\n\r\n") + 4) : whole;
 }
 
 }  // namespace waypost::test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <list>
 #include <mutex>
 #include <string>
@@ -14,12 +15,17 @@ namespace waypost::test {
 // body, and the fields Echo-Target, Echo-Server (this address) and Echo-Connection (1, 2, ...).
 class EchoBackend {
  public:
+  // `number` counts the requests from 1.
+  using Answer = std::function<std::string(const Message& request, size_t number)>;
+
   explicit EchoBackend(const std::string& address = kAnyPort);
   EchoBackend(const EchoBackend&) = delete;
   EchoBackend& operator=(const EchoBackend&) = delete;
   ~EchoBackend();
 
   const std::string& address() const { return address_; }
+  // In place of the echo. A HEAD gets only the head of it.
+  void answer_with(Answer answer);
 
   // A request counts once all of it has come, and before it is answered.
   size_t requests() const { return requests_; }
@@ -34,6 +40,7 @@ class EchoBackend {
 
   void accept_all();
   void serve(Connection& connection, size_t number);
+  std::string answer_to(const Message& asked, size_t connection_number);
 
   Listener listener_;
   std::string address_ = listener_.address();
@@ -42,6 +49,7 @@ class EchoBackend {
   std::atomic<size_t> connections_ = 0;
   mutable std::mutex mutex_;
   Message last_request_;   // guarded by mutex_
+  Answer answer_;          // likewise
   std::list<Peer> peers_;  // the acceptor's, while it runs
   std::thread acceptor_;
 };

@@ -106,6 +106,7 @@ std::optional<Error> Gateway::start(const TableSource& source,
                                     net::FileWatcher::SystemTime read_at) {
   const size_t routes = settings->route_count();
   const Listeners inherited = listeners_;
+  // The cluster is first called once the table is live, when a fault would no longer end the start.
   if (kubernetes::is_needed(*settings)) {
     if (const auto access = kubernetes::read_access(settings->kubernetes.kubeconfig); !access)
       return access.error();

@@ -405,11 +405,7 @@ void Call::choose_again_or_fail() {
   if (!is_admitted_) return notify(handler_).on_call_failed({Cause::kOverloaded});
   if (holds_request_) make_first_attempt();
   if (target_) return report_if_writable();
-  if (!awaits_dns())
-    notify(handler_).on_call_failed(
-        {cluster_->has_members(worker_.id) || cluster_->settings().service() != nullptr
-             ? Cause::kNoHealthyServer
-             : Cause::kDnsError});
+  if (!awaits_dns()) notify(handler_).on_call_failed({cluster_->cause_of_no_pick(worker_.id)});
 }
 
 void Call::on_stall() {

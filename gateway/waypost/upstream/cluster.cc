@@ -111,6 +111,12 @@ void Cluster::refresh(WorkerContext& worker) {
   view.balancer.set_targets(std::move(targets));
 }
 
+http::Cause Cluster::cause_of_no_pick(WorkerId worker) const {
+  // A Service lists only its ready pods, while a name with no address is a fault of DNS.
+  const bool lacks_addresses = !views_[worker].has_members && settings_->service() == nullptr;
+  return lacks_addresses ? http::Cause::kDnsError : http::Cause::kNoHealthyServer;
+}
+
 void Cluster::count_answer(WorkerContext& worker, const Attempt& attempt) {
   views_[worker.id].balancer.note_wait(worker.loop.now() - attempt.sent_at);
   detector_->count_answer(attempt, worker.id, worker.loop.now());

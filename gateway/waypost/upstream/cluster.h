@@ -10,6 +10,7 @@
 #include "waypost/base/containers/per_worker.h"
 #include "waypost/base/containers/state_registry.h"
 #include "waypost/config/settings.h"
+#include "waypost/http/failure.h"
 #include "waypost/telemetry/metrics/metrics.h"
 #include "waypost/upstream/balancer.h"
 #include "waypost/upstream/health/outlier_detector.h"
@@ -61,7 +62,7 @@ class Cluster : Pinned {
   bool is_used_by(WorkerId worker) const { return views_[worker].generation != 0; }
   // As of that worker's last pick.
   bool is_resolving(WorkerId worker) const { return views_[worker].resolving; }
-  bool has_members(WorkerId worker) const { return views_[worker].has_members; }
+  http::Cause cause_of_no_pick(WorkerId worker) const;
 
   const std::shared_ptr<OutlierDetector>& outlier_detector() const { return detector_; }
   // For a status below 500.

@@ -71,7 +71,7 @@ void Discovery::follow(std::vector<std::shared_ptr<Cluster>> clusters,
   for (const std::shared_ptr<Cluster>& cluster : clusters) {
     const auto [sources, is_new] = sources_.try_emplace(cluster.get());
     sources->second.edition = edition_;
-    if (!is_new && (renewed.empty() || !renewed.contains(cluster->settings().name))) continue;
+    if (!is_new && !renewed.contains(cluster->settings().name)) continue;
     cluster->set_move_handler([this] { loop_.post([this] { follow_moves(); }); });
     sources->second = open_sources(*cluster);
     update(*cluster);

@@ -165,8 +165,9 @@ void route_request(const config::Settings& settings, Request& request) {
     return refuse_unrouted(request.plan, {400, describe(path.error())});
   request.plan.request.path = path;
   if (!settings.kubernetes.gateway.empty()) {
-    request.plan.request.section = request.arena.copy(section_of(settings, request));
-    if (is_misdirected(settings, request))
+    const Placement placement = placement_of(settings, request);
+    request.plan.request.section = request.arena.copy(placement.section);
+    if (placement.is_misdirected)
       return refuse_unrouted(request.plan, {421, "This connection was opened for another host."});
   }
   if (plan_own_path(settings, request)) return;

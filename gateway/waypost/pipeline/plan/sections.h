@@ -9,11 +9,14 @@
 // the one that names its host most closely. Only that one's routes may take it.
 namespace waypost::pipeline {
 
-// The name that routes have for that listener. Empty if there is none.
-std::string_view section_of(const config::Settings& settings, const Request& request);
+struct Placement {
+  // The name that routes have for that listener. Empty if there is none.
+  std::string_view section;
+  // The connection was opened for another of them, as when a browser reuses it for every host that
+  // its certificate covers.
+  bool is_misdirected = false;
+};
 
-// Whether the connection was opened for another of them, as when a browser reuses it for every host
-// that its certificate covers.
-bool is_misdirected(const config::Settings& settings, const Request& request);
+Placement placement_of(const config::Settings& settings, const Request& request);
 
 }  // namespace waypost::pipeline

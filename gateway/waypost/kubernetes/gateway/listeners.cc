@@ -119,8 +119,11 @@ class GatewayReader {
           flaw->reason == "InvalidKind" ? "InvalidCACertificateKind" : flaw->reason, flaw->message};
     if (!store)
       listener.unaccepted = {"NoValidCACertificate", "No client's certificate could be checked."};
-    if (text_at(validation, "mode") != "AllowInsecureFallback")
+    if (text_at(validation, "mode") == "AllowInsecureFallback") {
+      gateway_.has_insecure_fallback = true;
+    } else {
       listener.client_ca = std::move(store);
+    }
   }
 
   void check_port(GatewayListener& listener) const {

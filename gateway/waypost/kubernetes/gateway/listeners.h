@@ -47,6 +47,8 @@ struct ServedGateway {
   Json addresses;
   // For backends that speak TLS.
   std::optional<config::CertificateFiles> client_certificate;
+  // Some port names authorities for clients' certificates, but admits any client.
+  bool has_insecure_fallback = false;
   std::optional<Flaw> unresolved;
 };
 

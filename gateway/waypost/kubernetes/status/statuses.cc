@@ -10,8 +10,9 @@ namespace {
 
 constexpr size_t kLongestMessage = 1024;
 constexpr size_t kMostAddresses = 16;
+constexpr std::string_view kInsecure = "InsecureFrontendValidationMode";
 constexpr auto kOwnConditionTypes = std::to_array<std::string_view>(
-    {"Accepted", "Programmed", "ResolvedRefs", "Conflicted", "PartiallyInvalid"});
+    {"Accepted", "Programmed", "ResolvedRefs", "Conflicted", "PartiallyInvalid", kInsecure});
 
 // Null if there is none.
 const Json& item_with(const Json& list, std::string_view key, const Json& value) {
@@ -131,8 +132,13 @@ class StatusMaker {
                     "Some listeners cannot serve; their conditions say why."};
     std::optional<Flaw> unprogrammed = unassigned_address();
     if (programmed == 0) unprogrammed = {"Invalid", "No listener can serve."};
-    set_conditions({acceptance, condition_of("Programmed", unprogrammed),
-                    condition_of("ResolvedRefs", unresolved_of_gateway())});
+    Conditions conditions = {acceptance, condition_of("Programmed", unprogrammed),
+                             condition_of("ResolvedRefs", unresolved_of_gateway())};
+    if (gateway_.has_insecure_fallback) {
+      conditions.push_back({kInsecure, true, "ConfigurationChanged",
+                            "With AllowInsecureFallback, no client is asked for a certificate."});
+    }
+    set_conditions(conditions);
   }
 
  private:

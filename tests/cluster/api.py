@@ -35,6 +35,8 @@ class ApiServer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.certificate = make_certificate(folder, "api", "IP:127.0.0.1")
+        # It signs its holder in as the deployment's service account.
+        self.account = make_certificate(folder, "system:serviceaccount:waypost:waypost", "DNS:a")
         self.context = ssl.create_default_context(cafile=self.certificate.cert)
         (folder / "tokens.csv").write_text(f"{_TOKEN},administrator,1,system:masters\n")
         self.kubeconfig = self.write_kubeconfig("administrator", {"token": _TOKEN})
@@ -48,6 +50,7 @@ class ApiServer:
             "kube-apiserver", "--etcd-servers=http://127.0.0.1:2379", "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1", f"--secure-port={PORT}",
             "--endpoint-reconciler-type=none", f"--token-auth-file={self.folder}/tokens.csv",
+            f"--client-ca-file={self.account.cert}",
             "--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount",
             "--service-cluster-ip-range=198.18.0.0/16", f"--tls-cert-file={cert}",
             f"--tls-private-key-file={key}", f"--service-account-key-file={cert}",

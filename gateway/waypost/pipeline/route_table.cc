@@ -1,5 +1,6 @@
 #include "waypost/pipeline/route_table.h"
 #include "waypost/cache/cache.h"
+#include "waypost/config/routes/conditions.h"
 #include "waypost/pipeline/plan/versions.h"
 
 #include <unordered_map>
@@ -122,6 +123,8 @@ uint64_t cache_scope(const config::RouteSettings& route, const cache::Settings& 
   config::Fingerprint scope;
   scope.add(config::digest_of(route.name, version_label(route.rule), settings.key, defaults.ttl,
                               defaults.while_revalidating, defaults.if_error));
+  // The rules of a Kubernetes route share its name, and may take the same URLs.
+  scope.add(config::field_tests_digest(route.rule.conditions.headers));
   for (const auto& plugin : route.plugins) {
     const config::PluginOptions::Traits& traits = plugin->traits;
     if (plugin->is_external || !traits.set_fields.empty() || !traits.replaced_fields.empty())

@@ -22,7 +22,7 @@ class Relay(BaseHTTPRequestHandler):
                 b"HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\nContent-Length: 0\r\n\r\n")
         path = self.path
         for old, new in front.renamed.items():
-            path = path.replace(old, new)
+            path = re.sub(old, new, path)
         if "httproutes" in path and "watch=true" in path and front.ages_a_watch.acquire(False):
             # The server itself then says that this version is gone.
             path = re.sub(r"resourceVersion=\d+", "resourceVersion=1", path)
@@ -45,7 +45,7 @@ class Front:
         self.connections = []
         # Requests whose target has this pattern get 429.
         self.refused = ""
-        # Parts of targets, with what the server is to see in their place.
+        # Patterns of parts of targets, with what the server is to see in their place.
         self.renamed = {}
         self.ages_a_watch = threading.Semaphore(0)
         self.has_said_gone = False

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from api_front import Front
@@ -23,7 +24,8 @@ from cluster.replica import BINARY, Replica, fetch, table_for
 from pods import Pod
 from statuses import check_conditions, check_status, listeners_of, own_entries
 
-GATEWAY = path_of(thing("Gateway", "waypost/edge"))
+EDGE = thing("Gateway", "waypost/edge")
+GATEWAY = path_of(EDGE)
 LEASE = path_of(thing("Lease", "waypost/waypost-edge"))
 WRITES = "this replica now writes the status"
 
@@ -56,6 +58,16 @@ def https_listener(secret, space="waypost"):
             "allowedRoutes": {"namespaces": {"from": "All"}}}
 
 
+def config_map(name):
+    return {"group": "", "kind": "ConfigMap", "name": name}
+
+
+def tls_policy(backend, **validation):
+    return thing("BackendTLSPolicy", "shop/tls", spec={
+        "targetRefs": [{"group": "", "kind": "Service", "name": backend}],
+        "validation": validation})
+
+
 def grant(key, source_kind, source_space, kind):
     source = {"group": "gateway.networking.k8s.io", "kind": source_kind, "namespace": source_space}
     return thing("ReferenceGrant", key,
@@ -79,6 +91,10 @@ class Case(unittest.TestCase):
     def add_listener(self, listener):
         api.patch(GATEWAY, [{"op": "add", "path": "/spec/listeners/-", "value": listener}])
         self.addCleanup(api.patch, GATEWAY, [{"op": "remove", "path": "/spec/listeners/1"}])
+
+    def set_tls(self, **sides):
+        api.patch(GATEWAY, {"spec": {"tls": sides}})
+        self.addCleanup(api.patch, GATEWAY, {"spec": {"tls": None}})
 
     def table(self, more="", offset=8000):
         return table_for("waypost/edge", self.kubeconfig, offset) + more
@@ -210,14 +226,72 @@ class Routes(Case):
         self.assertEqual({fetch(8080, "/").status for _ in range(60)}, {200, 500})
 
     def test_a_backend_that_cannot_be_checked_gets_no_plain_text(self):
-        policy = thing("BackendTLSPolicy", "shop/tls", spec={
-            "targetRefs": [{"group": "", "kind": "Service", "name": "shop-v1"}],
-            "validation": {"hostname": "a.example", "wellKnownCACertificates": "System",
-                           "subjectAltNames": [{"type": "Hostname", "hostname": "b.example"}]}})
+        policy = tls_policy("shop-v1", hostname="a.example", wellKnownCACertificates="System",
+                            subjectAltNames=[{"type": "Hostname", "hostname": "b.example"}])
         self.apply(policy, route("shop/web", rule("/", "shop-v1")))
         self.start()
         self.assertEqual(fetch(8080, "/").status, 500)
         self.expect_status(policy, Accepted="False Invalid")
+
+    def test_a_backend_is_shown_the_gateways_certificate(self):
+        own, shown = (make_certificate(folder, name, f"DNS:{name}.example")
+                      for name in ("own", "shown"))
+        strict = service("shop/strict", 8443)
+        pod = Pod("strict", own, client_ca=shown)
+        self.apply(strict, slice_of(strict, [endpoint(pod.address)]),
+                   route("shop/web", rule("/", "strict")), own.as_config_map("shop", "ca"),
+                   tls_policy("strict", hostname="own.example",
+                              caCertificateRefs=[config_map("ca")]))
+        self.set_tls(backend={"clientCertificateRef": {"name": "shown"}})
+        self.start()
+        self.expect_status(EDGE, ResolvedRefs="False InvalidClientCertificateRef")
+        self.expect("/", 502)
+        self.apply(shown.as_secret("waypost", "shown"))
+        self.expect("/", "strict")
+
+    def test_a_plugins_own_path_goes_to_that_of_the_closest_host(self):
+        names = ("wide", "near")
+        self.apply(*(route(f"shop/{name}", rule("/", "shop-v1", plugin_filter(name)),
+                           hostnames=[host])
+                     for name, host in zip(names, ("*.example", "a.example"))))
+        self.start("".join(f"""
+            [plugin.{name}]
+            type = "oidc"
+            issuer = "http://127.0.0.1:1"
+            client_id = "{name}"
+            cookie_secret = "{name * 8}"
+        """ for name in names))
+        for host, name in (("a.example", "near"), ("b.example", "wide")):
+            answer = fetch(8080, "/oauth2/logout", headers={"Host": host, "Cookie": "; ".join(
+                f"waypost.{each}.session.0=1x" for each in names)})
+            self.assertRegex(answer.headers["Set-Cookie"], f"^waypost.{name}.")
+
+    def test_rules_and_backends_of_one_route_share_no_stored_answer(self):
+        def for_tenant(name):
+            return rule("/", "shop-v1", plugin_filter("store")) | {
+                "matches": [{"headers": [{"name": "Tenant", "value": name}]}]}
+
+        def seen(field, headers):
+            return fetch(8080, "/", headers=headers).json()["headers"][field]
+
+        trial = rule("/", "shop-v1", plugin_filter("store"))
+        trial["backendRefs"] = [trial["backendRefs"][0] | {"filters": [header_filter("Arm", arm)]}
+                                for arm in "ab"]
+        self.apply(route("shop/web", for_tenant("a"), for_tenant("b"), trial))
+        self.start('[plugin.store]\ntype = "cache"\ndefault_ttl = "1h"')
+        before = len(one.seen)
+        self.assertEqual([seen("tenant", {"Tenant": name}) for name in "abab"], list("abab"))
+        self.assertEqual({seen("arm", {}) for _ in range(40)}, {"a", "b"})
+        self.assertEqual(len(one.seen) - before, 4)
+
+    def test_a_loose_spelling_passes_no_guard_of_another_rule_by(self):
+        rest = rule("/", "shop-v1")
+        rest["backendRefs"].append(
+            {"name": "shop-v2", "port": 80, "filters": [plugin_filter("keys")]})
+        self.apply(route("shop/web", rule("/admin", "shop-v1", plugin_filter("keys")), rest))
+        self.start('[plugin.keys]\ntype = "api_key"\nkeys = { app = "a-long-and-random-key" }')
+        for target, outcomes in (("/admin", {401}), ("/ADMIN", {400}), ("/other", {200, 401})):
+            self.assertEqual({fetch(8080, target).status for _ in range(40)}, outcomes)
 
     def test_they_show_under_their_names_beside_the_tables_own(self):
         posting = rule("/cart", "shop-v1")
@@ -261,6 +335,54 @@ class Listeners(Case):
         self.expect("/", "one", 8443, tls=trusting(first))
         self.apply(second.as_secret("bank", "site"))
         self.expect("/", "one", 8443, tls=trusting(second))
+
+    def test_a_client_needs_a_certificate_unless_the_gateway_says_otherwise(self):
+        site, friend, stranger = (make_certificate(folder, name, f"DNS:{name}.example")
+                                  for name in ("site", "friend", "stranger"))
+
+        def expect_admitted(*wanted):
+            def is_admitted(certificate):
+                context = ssl.create_default_context(cafile=site.cert)
+                if certificate:
+                    context.load_cert_chain(certificate.cert, certificate.key)
+                with suppress(OSError):
+                    return fetch(8443, "/", tls=(context, "site.example")).status == 200
+                return False
+
+            eventually(lambda: self.assertEqual(
+                tuple(filter(is_admitted, (friend, stranger, None))), wanted))
+
+        def validation(name, **more):
+            return {"validation": {"caCertificateRefs": [config_map(name)], **more}}
+
+        self.apply(site.as_secret("waypost", "site"), friend.as_config_map("waypost", "ca"),
+                   route("shop/web", rule("/", "shop-v1")))
+        self.add_listener(https_listener("site"))
+        self.set_tls(frontend={"default": validation("ca")})
+        self.start()
+        expect_admitted(friend)
+        self.apply(stranger.as_config_map("waypost", "ca"))
+        expect_admitted(stranger)
+
+        insecure = validation("ca", mode="AllowInsecureFallback")
+        self.set_tls(frontend={"perPort": [{"port": 443, "tls": insecure}]})
+        expect_admitted(friend, stranger, None)
+        self.expect_status(EDGE, InsecureFrontendValidationMode="True ConfigurationChanged")
+
+        self.set_tls(frontend={"perPort": [{"port": 443, "tls": validation("absent")}]})
+        self.expect_listener("https", Accepted="False NoValidCACertificate")
+        expect_admitted()
+        self.assertNotIn("Insecure", str(api.get(GATEWAY)["status"]))
+        self.expect("/", "one")
+
+    def test_a_proxy_protocol_header_names_the_client(self):
+        self.apply(route("shop/web", rule("/", "shop-v1")))
+        self.start("proxy_protocol = true")
+        with socket.create_connection(("127.0.0.1", 8080)) as client:
+            client.sendall(b"PROXY TCP4 203.0.113.7 192.0.2.1 40000 80\r\n"
+                           b"GET / HTTP/1.1\r\nHost: a.example\r\nConnection: close\r\n\r\n")
+            self.assertIn(b'"x-forwarded-for": "203.0.113.7"', client.makefile("rb").read())
+        self.assertRaises(OSError, fetch, 8080, "/")
 
     def test_a_name_that_no_secret_can_have_holds_nothing_up(self):
         self.add_listener(https_listener("a,b"))
@@ -381,13 +503,12 @@ class Status(Case):
         self.assertEqual(api.get(path_of(web))["status"]["parents"], [foreign])
 
     def test_a_gateway_whose_class_has_gone_is_not_programmed(self):
-        edge = thing("Gateway", "waypost/edge")
         own_class = read_objects((DEPLOYMENT / "gateway.yaml").read_text())[0]
         self.start()
-        self.expect_status(edge, Programmed="True")
+        self.expect_status(EDGE, Programmed="True")
         api.request("DELETE", path_of(own_class))
         self.addCleanup(api.apply, own_class)
-        self.expect_status(edge, Programmed="False")
+        self.expect_status(EDGE, Programmed="False")
 
     def test_a_lease_that_is_not_renewed_is_taken(self):
         self.start().wait_for_log(WRITES)
@@ -439,11 +560,36 @@ class Failures(Case):
         for kind, count in (("httproutes", 2), ("services", 1)):
             self.assertEqual(" ".join(front.targets("GET")).count(f"/{kind}?limit"), count)
 
+    def test_a_watch_resumes_from_a_bookmark(self):
+        front = self.through_front()
+        # The server sends one shortly before it ends a watch.
+        front.renamed = {r"(gateways.*timeoutSeconds)=\d+": r"\1=3"}
+        self.start()
+        self.expect_status(EDGE, Programmed="True")
+        # The watch is for one name, so only a bookmark can tell of this one's version.
+        other = thing("Gateway", "waypost/other", spec=api.get(GATEWAY)["spec"])
+        self.apply(other)
+        version = int(api.get(path_of(other))["metadata"]["resourceVersion"])
+
+        def check():
+            asked = " ".join(front.targets("GET"))
+            watched = re.findall(r"gateways\S*resourceVersion=(\d+)", asked)
+            self.assertGreaterEqual(max(map(int, watched), default=0), version)
+            self.assertEqual(len(re.findall(r"gateways\S*limit", asked)), 1)
+
+        eventually(check)
+        self.expect("/", 404)
+
+    def test_a_kubeconfig_may_have_a_client_certificate(self):
+        self.kubeconfig = api.write_kubeconfig("certified", {
+            "client-certificate": api.account.cert.name, "client-key": api.account.key.name})
+        self.apply(route("shop/web", rule("/", "shop-v1")))
+        self.start()
+        self.expect("/", "one")
+
     def test_a_tls_policy_is_read_in_its_older_version_too(self):
-        self.apply(route("shop/web", rule("/", "shop-v1")), thing(
-            "BackendTLSPolicy", "shop/tls", spec={
-                "targetRefs": [{"group": "", "kind": "Service", "name": "shop-v1"}],
-                "validation": {"hostname": "a.example", "wellKnownCACertificates": "System"}}))
+        self.apply(route("shop/web", rule("/", "shop-v1")),
+                   tls_policy("shop-v1", hostname="a.example", wellKnownCACertificates="System"))
         front = self.through_front()
         front.renamed = {"/v1/backendtls": "/v0/backendtls", "/v1alpha3/": "/v1/"}
         self.start()

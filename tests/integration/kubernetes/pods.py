@@ -100,7 +100,7 @@ class AnyMethod(grpc.GenericRpcHandler):
 class Pod:
     """It speaks HTTP/1.1 or gRPC on port 3000, h2c on 3001, and with a certificate TLS on 8443."""
 
-    def __init__(self, name, certificate=None, speaks_grpc=False):
+    def __init__(self, name, certificate=None, speaks_grpc=False, client_ca=None):
         self.name = name
         self.address = f"{POD_NETWORK}.{next(_NUMBERS)}"
         self.seen = []
@@ -115,6 +115,9 @@ class Pod:
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate.cert, certificate.key)
+            if client_ca:
+                context.verify_mode = ssl.CERT_REQUIRED
+                context.load_verify_locations(client_ca.cert)
             context.sni_callback = lambda connection, name, _: setattr(connection, "sni", name)
             self.serve(8443, Echo, context)
 

@@ -205,12 +205,15 @@ void FilterChain::choose_cache() {
   const bool is_identified =
       request_.cache.is_identified || !request_.consumer.empty() || !request_.claims.empty() ||
       std::ranges::any_of(visits_, authenticates) || !request_.client_cert("fingerprint").empty();
+  // In a Kubernetes route, two branches may differ only by their plugins.
+  const size_t branch =
+      request_.plan.route->plugin_branches.empty() ? 0 : branch_of(request_, worker_.random);
   request_.cache = {
       .cache = chosen->cache.get(),
       .settings = &settings,
       .is_identified = is_identified,
       .is_keyed_by_consumer = settings.is_keyed_by_consumer && !request_.consumer.empty(),
-      .scope = chosen->scope,
+      .scope = config::digest_of(chosen->scope, branch),
       .key_values =
           cache::key_values(settings, request_.variables(), request_.head.headers, arena())};
 }

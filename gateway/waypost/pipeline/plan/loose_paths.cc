@@ -41,7 +41,9 @@ struct ExactReading {
 
   // Whether the request is as sure to meet this plugin of `other` as it would be there.
   bool has(const config::PluginList::value_type& plugin, const RouteSettings* other) const {
-    if (route == nullptr || (other != nullptr && other->is_same_route(*route)))
+    // The rules of a Kubernetes route count as one route, but each has its own branches.
+    if (route == nullptr ||
+        (other != nullptr && other->is_same_route(*route) && other->action == route->action))
       return std::ranges::count(listed, plugin) > 0;
     // Between two operations, their security is compared as a whole.
     if (route->may_skip(*plugin)) return other != nullptr && other->may_skip(*plugin);

@@ -8,7 +8,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata: { name: waypost, namespace: waypost }
 ---
-# What routes in any namespace need. ConfigMaps hold the authorities of a BackendTLSPolicy.
+# What routes in any namespace need. ConfigMaps hold the CA certificates of a BackendTLSPolicy.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: waypost }

@@ -19,5 +19,5 @@ configMapGenerator:
 
 images:
   - name: waypost
-    newName: registry.example/waypost  # where you pushed the image
+    newName: registry.example/waypost  # the name and tag that you pushed
     newTag: 0.1.0

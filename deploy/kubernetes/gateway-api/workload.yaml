@@ -29,7 +29,7 @@ spec:
             - { name: http, containerPort: 8080 }
             - { name: https, containerPort: 8443 }
             - { name: waypost-admin, containerPort: 9901 }
-          # It fails until all of the cluster's state has come.
+          # It fails until the first sync with the API server.
           readinessProbe:
             httpGet: { path: /readyz, port: 9901 }
             periodSeconds: 2

@@ -203,6 +203,8 @@ struct PluginSettings {
   // `if` and `unless`. Each list holds if any of its members does.
   std::vector<Selector> only_if;
   std::vector<Selector> unless;
+  // The parameters that its templates need of a route's pattern. An empty name is `${rest}`.
+  std::vector<std::string> parameters;
   // Those that it names, and the servers of its own.
   std::vector<std::shared_ptr<const UpstreamSettings>> upstreams;
   uint64_t fingerprint = 0;

@@ -104,7 +104,6 @@ std::optional<Error> Gateway::start(const TableSource& source,
                                     const config::PluginTypes& filter_types,
                                     std::shared_ptr<const config::Settings> settings,
                                     net::FileWatcher::SystemTime read_at) {
-  const size_t routes = settings->route_count();
   const Listeners inherited = listeners_;
   // The cluster is first called once the table is live, when a fault would no longer end the start.
   if (kubernetes::is_needed(*settings)) {
@@ -132,8 +131,8 @@ std::optional<Error> Gateway::start(const TableSource& source,
   // the table has dropped go now.
   inherited.set_owns_socket_files(true);
   watch_signals();
-  log_info("serving " + analysis::counted(routes, "route") + " with " +
-           analysis::counted(state_.workers, "worker"));
+  log_info("serving " + analysis::counted(reloader_->live()->settings().route_count(), "route") +
+           " with " + analysis::counted(state_.workers, "worker"));
   return std::nullopt;
 }
 

@@ -47,6 +47,16 @@ def plugin_filter(name):
             "extensionRef": {"group": "waypost.dev", "kind": "Plugin", "name": name}}
 
 
+def oidc_plugin(name):
+    return f"""
+        [plugin.{name}]
+        type = "oidc"
+        issuer = "http://127.0.0.1:1"
+        client_id = "{name}"
+        cookie_secret = "{name * 32}"
+    """
+
+
 def header_filter(name, value):
     return {"type": "RequestHeaderModifier",
             "requestHeaderModifier": {"set": [{"name": name, "value": value}]}}
@@ -249,22 +259,45 @@ class Routes(Case):
         self.apply(shown.as_secret("waypost", "shown"))
         self.expect("/", "strict")
 
-    def test_a_plugins_own_path_goes_to_that_of_the_closest_host(self):
-        names = ("wide", "near")
-        self.apply(*(route(f"shop/{name}", rule("/", "shop-v1", plugin_filter(name)),
-                           hostnames=[host])
-                     for name, host in zip(names, ("*.example", "a.example"))))
-        self.start("".join(f"""
-            [plugin.{name}]
-            type = "oidc"
-            issuer = "http://127.0.0.1:1"
-            client_id = "{name}"
-            cookie_secret = "{name * 8}"
-        """ for name in names))
-        for host, name in (("a.example", "near"), ("b.example", "wide")):
-            answer = fetch(8080, "/oauth2/logout", headers={"Host": host, "Cookie": "; ".join(
-                f"waypost.{each}.session.0=1x" for each in names)})
-            self.assertRegex(answer.headers["Set-Cookie"], f"^waypost.{name}.")
+    def test_a_plugins_own_path_yields_to_a_route_of_a_closer_host(self):
+        staff = rule("/staff", "shop-v1", plugin_filter("login"))
+        self.apply(route("shop/any", staff),
+                   route("shop/same", staff, rule("/", "shop-v1"), hostnames=["same.example"]),
+                   route("bank/all", rule("/", "vault"), hostnames=["all.example"]),
+                   route("bank/part", rule("/part", "vault"), hostnames=["part.example"]))
+        self.start(oidc_plugin("login"))
+        for name, is_plugins in (("any", True), ("same", True), ("all", False), ("part", True)):
+            answer = fetch(8080, "/oauth2/logout", headers={"Host": f"{name}.example"})
+            self.assertEqual("Signed out" in answer.text, is_plugins, name)
+
+    def test_a_plugin_that_a_rule_cannot_run_fails_it(self):
+        exact = rule("/exact", "shop-v1", plugin_filter("rest"))
+        exact["matches"][0]["path"]["type"] = "Exact"
+        halves = rule("/halves", "shop-v1")
+        halves["backendRefs"].append(
+            {"name": "shop-v2", "port": 80, "filters": [plugin_filter("cors")]})
+        web = route("shop/web", rule("/id", "shop-v1", plugin_filter("id")), exact, halves,
+                    rule("/rest", "shop-v1", plugin_filter("rest")))
+        self.apply(web)
+        self.start("""
+            [plugin]
+            id = { type = "headers", request.set.X-Id = "${param.id}" }
+            rest = { type = "headers", request.set.X-Rest = "${rest}" }
+            cors = { type = "cors", origins = "https://a.example" }
+        """)
+        self.assertEqual([fetch(8080, path).status for path in ("/id", "/exact", "/halves")],
+                         [500] * 3)
+        self.assertEqual(fetch(8080, "/rest/a").json()["headers"]["x-rest"], "/a")
+        self.expect_status(web, PartiallyInvalid="True")
+        self.assertIn("uses ${param.id}", str(api.get(path_of(web))["status"]))
+
+    def test_a_rule_with_no_backends_blocks_every_spelling(self):
+        blocked = rule("/private", "shop-v1") | {"backendRefs": []}
+        self.apply(route("shop/web", blocked, rule("/lost", "absent"), rule("/", "shop-v1")))
+        self.start()
+        for target, status in (("/private", 500), ("/PRIVATE", 400), ("/private;a", 400),
+                               ("/lost", 500), ("/LOST", 200)):
+            self.assertEqual(fetch(8080, target).status, status, target)
 
     def test_rules_and_backends_of_one_route_share_no_stored_answer(self):
         def for_tenant(name):
@@ -296,14 +329,21 @@ class Routes(Case):
     def test_they_show_under_their_names_beside_the_tables_own(self):
         posting = rule("/cart", "shop-v1")
         posting["matches"][0]["method"] = "POST"
-        self.apply(route("shop/web", posting, rule("/items", "shop-v2")))
+        calls = route("shop/web", {"matches": [{"method": {"service": "api"}}]})
+        self.apply(route("shop/web", posting, rule("/items", "shop-v2")),
+                   calls | {"kind": "GRPCRoute"})
         replica = self.start('[[route]]\npath = "/own"\nrespond = { status = 202 }')
         self.expect("/cart", "one", method="POST")
         self.expect("/cart", 404)
         self.expect("/own", 202)
         self.assertRegex(replica.admin("/routes").text, r'(?s)"shop/web".*"/cart".*"POST"')
         self.assertIn("shop/shop-v2:80", replica.admin("/explain?url=http://a.example/items").text)
-        self.assertIn("shop/web", replica.admin("/status").text)
+        status = replica.admin("/status?search=shop-v2").json()
+        self.assertEqual(
+            [(each["name"], each["match"], each["target"]) for each in status["routes"]["items"]],
+            [("shop/web", "/cart/** /items/**",
+              "upstream shop/shop-v1:80; upstream shop/shop-v2:80")])
+        self.assertEqual(status["traffic"]["requests"], 3)
         self.assertRegex(replica.admin("/metrics").text,
                          r'waypost_requests_total\{route="shop/web".*"200".* 1\n')
 
@@ -405,6 +445,7 @@ class Listeners(Case):
         while replica.process.poll() is None:
             self.assertEqual(fetch(8080, "/").status, 200)
         self.assertEqual(fetch(8080, "/").status, 200)
+        replica.wait_for_log("serving 1 route with")
         # No other gateway runs among these processes.
         [successor] = [int(path.parent.name) for path in Path("/proc").glob("[0-9]*/cmdline")
                        if str(replica.table).encode() in path.read_bytes()]
@@ -622,6 +663,10 @@ class Failures(Case):
                 (gateway + 'upstream.a = { service = "a/b:c", servers = ":1" }', "not both"),
                 (gateway + 'route = [{ prefix = "/", listeners = "a/b:80", respond = {} }]',
                  "unknown listener"),
+                (gateway + oidc_plugin("a") + oidc_plugin("b"), 'both answer "/oauth2/callback"'),
+                (gateway + 'server.plugins = ["a"]\n'
+                 'plugin.a = { type = "rate_limit", limit = 1, key = "${param.id}" }',
+                 "may lack ${param.id}"),
                 (gateway, "this is no pod"),
                 (gateway + 'kubernetes.kubeconfig = "absent"', "cannot read"),
                 (gateway + 'kubernetes.kubeconfig = "exec"', '"exec" is not supported')):

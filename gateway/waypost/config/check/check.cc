@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "waypost/config/check/gateway_plugins.h"
 #include "waypost/config/check/guards.h"
 #include "waypost/config/check/log_content.h"
 #include "waypost/config/check/own_paths.h"
@@ -113,7 +114,12 @@ void check_model(Model& model, LoadContext& context) {
         std::make_shared<const GroupErrors>(std::move(model.error_scopes), model.routing.router);
   }
   settings.guards = survey_guards(settings, model.routing.exact_paths);
-  settings.own_paths = survey_own_paths(settings, model.catalogs.plugins);
+  if (settings.kubernetes.gateway.empty()) {
+    settings.own_paths = survey_own_paths(settings, model.catalogs.plugins);
+  } else {
+    check_gateway_plugins(settings, model.catalogs.plugins);
+    settings.own_paths = list_own_paths(settings);
+  }
   std::ranges::copy_if(settings.plugins, std::back_inserter(settings.cookie_owners),
                        [](const auto& plugin) { return !plugin->traits.own_cookies.empty(); });
   settings.log_content =

@@ -29,7 +29,10 @@ struct ParameterUse {
   std::string name;
   Value value;
 
-  std::string spelling() const { return name.empty() ? "${rest}" : "${param." + name + "}"; }
+  static std::string spelling_of(const std::string& name) {
+    return name.empty() ? "${rest}" : "${param." + name + "}";
+  }
+  std::string spelling() const { return spelling_of(name); }
 };
 
 // What was read of one route or plugin.

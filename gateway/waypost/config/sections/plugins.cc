@@ -42,6 +42,7 @@ DefinedPlugin read_plugin(const Value& definition, const PluginTypes& types,
       plugin->key_digests.add(entry.key(), *digest);
   }
   plugin->redactor = std::move(transcript.redactor);
+  for (const ParameterUse& use : transcript.parameters) plugin->parameters.push_back(use.name);
   return {std::move(plugin), std::move(transcript.parameters)};
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "waypost/base/text.h"
+#include "waypost/config/reader/load_context.h"
 #include "waypost/config/routes/routes.h"
 #include "waypost/http/syntax.h"
 #include "waypost/kubernetes/gateway/filters.h"
@@ -41,6 +42,10 @@ std::optional<std::string> take_host(Json& filter) {
   return host;
 }
 
+bool is_prefix_match(const Json& match) {
+  return text_at(at(match, "path"), "type", "PathPrefix") == "PathPrefix";
+}
+
 }  // namespace
 
 RuleHandling::RuleHandling(const Json& rule, const Referrer& from, const std::string& name,
@@ -49,7 +54,9 @@ RuleHandling::RuleHandling(const Json& rule, const Referrer& from, const std::st
       name_(name),
       surroundings_(surroundings),
       findings_(findings),
-      plugins_(surroundings.file.server.plugins) {
+      plugins_(surroundings.file.server.plugins),
+      takes_prefixes_(&from.kind == &kHttpRoute &&
+                      std::ranges::all_of(at(rule, "matches"), is_prefix_match)) {
   try {
     read(rule);
   } catch (const Unsupported& reason) {
@@ -105,9 +112,18 @@ bool RuleHandling::add_plugin(const Json& filter, const std::string& name,
                          "An ExtensionRef must have the group waypost.dev and the kind Plugin."});
     lacks_filter_ = true;
   } else if (std::ranges::count(plugins_, *found) + std::ranges::count(plugins, *found) == 0) {
+    check_parameters(**found);
     plugins.push_back(*found);
   }
   return true;
+}
+
+void RuleHandling::check_parameters(const config::PluginSettings& plugin) const {
+  for (const std::string& name : plugin.parameters) {
+    if (name.empty() && takes_prefixes_) continue;
+    throw Unsupported("the plugin " + plugin.name + " uses " +
+                      config::ParameterUse::spelling_of(name) + ", which the rule's matches lack");
+  }
 }
 
 void RuleHandling::read_rewrite(const Json& rewrite) {
@@ -145,6 +161,7 @@ void RuleHandling::read_timeouts(const Json& timeouts) {
 }
 
 void RuleHandling::read_backends(const Json& references) {
+  names_no_backend_ = references.empty();
   if (references.size() == 1) {
     for (const Json& filter : at(references.front(), "filters")) read_filter(filter);
   }
@@ -158,9 +175,13 @@ void RuleHandling::read_backends(const Json& references) {
     const std::string name = name_ + "/backend" + std::to_string(i);
     for (const Json& filter : at(reference, "filters")) {
       if (references.size() == 1) break;
-      if (text_at(filter, "type") == "CORS" || !add_plugin(filter, name, branch.plugins))
+      if (!add_plugin(filter, name, branch.plugins))
         throw Unsupported(text_at(filter, "type") + " is not supported on one of several backends");
     }
+    // A preflight cannot know which backend its request will get.
+    if (std::ranges::any_of(branch.plugins,
+                            [](const auto& each) { return each->traits.handles_cors; }))
+      throw Unsupported("CORS is not supported on one of several backends");
     if (branch.weight == 0) continue;
     if (!proxy_->main_upstream) proxy_->main_upstream = branch.upstream;
     split.branches.push_back(std::move(branch));
@@ -195,7 +216,7 @@ void RuleHandling::apply(const GatewayListener& listener, config::RouteSettings&
   if (!lacks_filter_ && !redirect_.is_null()) {
     route.action = redirect_for(redirect_, listener);
   } else if (lacks_filter_ || !proxy_->main_upstream) {
-    route.action = failing_action(lacks_filter_);
+    route.action = failing_action(lacks_filter_ || names_no_backend_);
   }
   config::complete_chain(route);
 }

@@ -48,6 +48,7 @@ class RuleHandling {
   void read_filter(Json filter);
   // False if the filter is of another type.
   bool add_plugin(const Json& filter, const std::string& name, config::PluginList& plugins);
+  void check_parameters(const config::PluginSettings& plugin) const;
   void read_rewrite(const Json& rewrite);
   void read_mirror(const Json& mirror);
   void read_timeouts(const Json& timeouts);
@@ -62,7 +63,10 @@ class RuleHandling {
   config::PluginList plugins_;
   std::shared_ptr<actions::Proxy> proxy_ = std::make_shared<actions::Proxy>();
   Json redirect_;
+  // Whether every match is of a prefix, and so has a `${rest}`.
+  bool takes_prefixes_;
   bool lacks_filter_ = false;
+  bool names_no_backend_ = false;
   std::string fault_;
 };
 

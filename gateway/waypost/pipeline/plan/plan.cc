@@ -125,6 +125,22 @@ void choose_route(const config::Settings& settings, Request& request) {
   plan.borrowed = cors_for_refusal(settings, request);
 }
 
+// One team's plugin must not take a path from another team's route that names the host more
+// closely.
+bool yields_to_cluster_route(const config::Settings& settings, const config::OwnPath& own,
+                             Request& request) {
+  if (request.plan.request.section.empty()) return false;
+  const routing::Match match = settings.router.match(request.plan.request, request.arena);
+  if (match.outcome != routing::Outcome::kMatched) return false;
+  const routing::Conditions& where = settings.routes[match.rule]->rule.conditions;
+  const auto closeness = [](std::string_view host) {
+    return std::pair(!host.empty() && !host.starts_with('*'), host.size());
+  };
+  return !where.section.empty() && std::ranges::any_of(where.hosts, [&](const std::string& host) {
+    return routing::host_matches(host, request.head.host) && closeness(host) > closeness(own.host);
+  });
+}
+
 // False unless the path is a plugin's own here.
 bool plan_own_path(const config::Settings& settings, Request& request) {
   if (settings.own_paths.empty()) return false;
@@ -132,15 +148,13 @@ bool plan_own_path(const config::Settings& settings, Request& request) {
       settings.own_paths, request.head.path(), {},
       [](const config::OwnPath& own) -> std::string_view { return own.path; });
 
-  // Only a cluster's routes can make two plugins meet, and the closer host then wins.
-  const auto closeness = [&request](const config::OwnPath& own) {
-    const bool fits = (own.host.empty() || routing::host_matches(own.host, request.head.host)) &&
-                      (own.listener.empty() || own.listener == request.listener ||
-                       own.listener == request.plan.request.section);
-    return std::tuple(fits, !own.host.empty() && !own.host.starts_with('*'), own.host.size());
-  };
-  const auto found = std::ranges::max_element(places, {}, closeness);
-  if (found == places.end() || !std::get<0>(closeness(*found))) return false;
+  const auto found = std::ranges::find_if(places, [&](const config::OwnPath& own) {
+    return (own.host.empty() || routing::host_matches(own.host, request.head.host)) &&
+           (own.listener.empty() || own.listener == request.listener ||
+            own.listener == request.plan.request.section) &&
+           !yields_to_cluster_route(settings, own, request);
+  });
+  if (found == places.end()) return false;
   refuse_unrouted(request.plan, {302, "A plugin answers this path by itself."});
   request.plan.borrowed = found->plugin;
   request.plan.is_own_path = true;

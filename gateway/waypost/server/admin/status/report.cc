@@ -22,7 +22,8 @@ std::optional<std::string> date_or_null(const std::optional<WallTime>& time) {
   return time ? std::optional(analysis::date_spelling(*time)) : std::nullopt;
 }
 
-void write_listed_routes(JsonWriter& json, const RouteIndex& index, const TrafficView& traffic,
+void write_listed_routes(JsonWriter& json, const pipeline::RouteTable& table,
+                         const RouteIndex& index, const TrafficView& traffic,
                          const StatusQuery& query) {
   auto [found, taker] = index.find(query.search);
   traffic.sort(found, query.order);
@@ -32,7 +33,7 @@ void write_listed_routes(JsonWriter& json, const RouteIndex& index, const Traffi
   }
   json.begin_object().member("found", found.size()).key("items").begin_array();
   for (size_t i = query.offset; i < found.size() && i - query.offset < query.limit; ++i) {
-    const RouteSummary summary(*found[i]->settings);
+    const RouteSummary summary(table, *found[i]);
     json.begin_object();
     json.member("name", summary.name);
     json.member("version", or_null(summary.version));
@@ -210,7 +211,7 @@ std::string status_report(const ProcessStatus& process, const pipeline::RouteTab
   traffic.write_whole(json.key("traffic"), table);
   traffic.write(json.key("unmatched"), std::array{&table.unmatched()});
   write_unmatched_paths(json.key("unmatched_paths"), *table.traffic(), since);
-  write_listed_routes(json.key("routes"), index, traffic, query);
+  write_listed_routes(json.key("routes"), table, index, traffic, query);
   write_versions(json.key("versions"), table, traffic, query.callers);
   json.end_object();
   return text + '\n';

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
+#include <span>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "waypost/analysis/explain/typed_request.h"
 #include "waypost/analysis/phrases.h"
@@ -20,15 +23,48 @@
 namespace waypost::server {
 namespace {
 
-std::string match_words(const config::RouteSettings& route) {
-  const routing::Rule& rule = route.rule;
-  std::string words;
-  const std::vector<std::string> methods = rule.conditions.listed_methods();
-  for (const auto* list : {&methods, &rule.conditions.hosts}) {
-    if (!list->empty()) words += fmt::format("{} ", fmt::join(route.written.of(*list), ","));
+using Parts = std::span<const pipeline::Route>;
+using Words = std::vector<std::string>;
+
+// A route and its aliases. Those of a Kubernetes route differ in more than their patterns.
+Parts parts_of(const pipeline::RouteTable& table, const pipeline::Route& first) {
+  const Parts rest = Parts(table.routes()).subspan(&first - table.routes().data());
+  return {rest.begin(), std::find_if(rest.begin() + 1, rest.end(), [](const pipeline::Route& each) {
+            return !each.settings->is_alias;
+          })};
+}
+
+// Of the parts' lists, in order. An empty list stands for any, and so then does the result.
+template <typename Lister>
+Words union_of(Parts parts, Lister list_of) {
+  Words all;
+  std::unordered_set<std::string> seen;
+  for (const pipeline::Route& part : parts) {
+    const Words own = list_of(*part.settings);
+    if (own.empty()) return {};
+    std::ranges::copy_if(own, std::back_inserter(all),
+                         [&seen](const std::string& word) { return seen.insert(word).second; });
   }
-  return words + routing::describe_rule({.pattern = rule.pattern}, std::cref(route.written),
+  return all;
+}
+
+std::string match_words(Parts parts) {
+  const config::RouteSettings& route = *parts.front().settings;
+  std::string words;
+  for (const Words& list :
+       {union_of(parts, [](const auto& part) { return part.rule.conditions.listed_methods(); }),
+        union_of(parts, [](const auto& part) { return part.rule.conditions.hosts; })}) {
+    if (!list.empty()) words += fmt::format("{} ", fmt::join(route.written.of(list), ","));
+  }
+  return words + routing::describe_rule({.pattern = route.rule.pattern}, std::cref(route.written),
                                         route.patterns());
+}
+
+std::string target_words(Parts parts) {
+  const auto target_of = [](const config::RouteSettings& part) {
+    return Words{part.redactor.redact(part.action->summary())};
+  };
+  return fmt::format("{}", fmt::join(union_of(parts, target_of), "; "));
 }
 
 // A name is the same in any letter case, and a path whether or not it is percent-encoded.
@@ -64,11 +100,11 @@ bool has_pattern_for(const config::RouteSettings& route, const routing::RequestP
 
 }  // namespace
 
-RouteSummary::RouteSummary(const config::RouteSettings& route)
-    : name(analysis::shown_name(route)),
-      version(analysis::shown_version(route)),
-      match(match_words(route)),
-      target(route.redactor.redact(route.action->summary())) {}
+RouteSummary::RouteSummary(const pipeline::RouteTable& table, const pipeline::Route& first)
+    : name(analysis::shown_name(*first.settings)),
+      version(analysis::shown_version(*first.settings)),
+      match(match_words(parts_of(table, first))),
+      target(target_words(parts_of(table, first))) {}
 
 RouteIndex::RouteIndex(const pipeline::RouteTable& table) : settings_(table.settings()) {
   std::unordered_map<const config::RouteSettings*, const pipeline::Route*> by_settings;
@@ -76,7 +112,7 @@ RouteIndex::RouteIndex(const pipeline::RouteTable& table) : settings_(table.sett
   entries_.reserve(by_settings.size());
   for (const config::RouteSettings* route : analysis::routes_by_precedence(table.settings())) {
     if (route->is_alias) continue;
-    const RouteSummary summary(*route);
+    const RouteSummary summary(table, *by_settings.at(route));
     entries_.push_back(
         {by_settings.at(route),
          searchable(fmt::format(

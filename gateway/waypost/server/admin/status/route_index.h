@@ -37,14 +37,15 @@ class RouteIndex {
 
 // A route in a few words, all redacted.
 struct RouteSummary {
-  explicit RouteSummary(const config::RouteSettings& route);
+  // `first` is one of the table's routes, and no alias.
+  RouteSummary(const pipeline::RouteTable& table, const pipeline::Route& first);
 
   std::string name;
   // Empty for none.
   std::string version;
   // Methods, hosts and pattern, as in "GET api.example /users/:id".
   std::string match;
-  // As in "upstream users" or "respond 200".
+  // As in "upstream users" or "respond 200". A Kubernetes route may have several.
   std::string target;
 };
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <unordered_set>
 
 #include "waypost/telemetry/history/traffic.h"
 
@@ -94,8 +95,11 @@ void TrafficView::write(JsonWriter& json, std::span<const pipeline::Route* const
 
 void TrafficView::write_whole(JsonWriter& json, const pipeline::RouteTable& table) const {
   Routes routes = {&table.unmatched()};
+  // Aliases share their statistics, and so do an HTTPRoute and a GRPCRoute of one name.
+  std::unordered_set<const telemetry::RouteStats*> counted;
   for (const pipeline::Route& route : table.routes()) {
-    if (!route.settings->is_alias) routes.push_back(&route);
+    if (route.stats->is_used() && counted.insert(route.stats.get()).second)
+      routes.push_back(&route);
   }
   write(json, routes, std::array{&histories_.whole()});
 }

@@ -49,7 +49,7 @@ TEST_F(SignIn, UpstreamsGetTheClaimsAndNeverTheCookiesOnAnyRoute) {
   const std::string url = gateway.url("/tool/a%20b?x=%26&y");
   ASSERT_EQ(user.sign_in(url, "ann").status, 200);
   EXPECT_EQ(user.url(), url);
-  EXPECT_EQ(json_member(gateway.access_line("/tool/a%20b"), "status"), "302");
+  EXPECT_EQ(json_member(gateway.access_line("/oauth2/callback"), "status"), "302");
 
   const std::string session = user.cookies("/", "waypost.");
   EXPECT_THAT(session, AllOf(StartsWith("waypost.login.session.0="), Not(HasSubstr(";"))));

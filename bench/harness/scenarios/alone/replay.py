@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+import re
 import subprocess
 import time
 from collections.abc import Iterator
@@ -79,7 +80,13 @@ def _batches(line: str) -> Iterator[str]:
 
 def _time(command: list[str | Path], output: Path) -> Cost:
     start = time.perf_counter()
+    peak_kib = 0
     with output.open("w") as out, subprocess.Popen(command, stdout=out) as process:
+        # A child's ru_maxrss starts at its parent's, so it would be that of this harness.
+        status = Path(f"/proc/{process.pid}/status")
+        while found := re.search(r"VmHWM:\s*(\d+)", status.read_text()):
+            peak_kib = int(found[1])
+            time.sleep(0.02)
         usage = os.wait4(process.pid, 0)[2]
     seconds = time.perf_counter() - start
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_kib * 1024)

@@ -164,17 +164,17 @@ void Judge::add_field(std::string_view name, bool is_in_query, std::string_view 
 }
 
 void Judge::assume(const Question& question, const std::string& answer, std::string_view& host) {
-  using About = Question::About;
-  if (question.about == About::kHost) {
+  using enum Question::About;
+  if (question.about == kHost) {
     host = answer;
-  } else if (question.about == About::kListener) {
+  } else if (question.about == kListener) {
     listener_ = answer;
-  } else if (question.about == About::kConsumer) {
+  } else if (question.about == kConsumer) {
     sample_.caller->consumer = answer;
-  } else if (question.about == About::kClaim) {
+  } else if (question.about == kClaim) {
     sample_.caller->claims.push_back({question.name, answer});
   } else {
-    add_field(question.name, question.about == About::kQuery, answer);
+    add_field(question.name, question.about == kQuery, answer);
   }
 }
 

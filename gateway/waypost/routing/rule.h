@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "waypost/base/result.h"
@@ -73,6 +74,11 @@ Result<std::string> normalise_host(std::string_view text);
 
 // Whether a normalised host or `*.suffix` covers `host`, which may itself be a `*.suffix`.
 bool host_matches(std::string_view pattern, std::string_view host);
+// Of patterns that cover one host, the greatest names it most closely: an exact name, then a longer
+// `*.suffix`, and last the empty one, which stands for any.
+inline std::pair<bool, size_t> host_closeness(std::string_view pattern) {
+  return {!pattern.empty() && !pattern.starts_with('*'), pattern.size()};
+}
 
 // The pattern and conditions, as in `GET,PUT /users/:id hosts=api.example`; a prefix ends in `/**`.
 // The order in which conditions were written makes no difference.

@@ -214,10 +214,9 @@ std::vector<config::ListenerSettings> sockets_of(const ServedGateway& gateway,
   std::vector<const GatewayListener*> listeners;
   listeners.reserve(gateway.listeners.size());
   for (const GatewayListener& listener : gateway.listeners) listeners.push_back(&listener);
-  // Exact names go first, and then wildcards from the longest.
+
   std::ranges::stable_sort(listeners, std::greater(), [](const GatewayListener* each) {
-    return std::pair(!each->hostname.empty() && !each->hostname.starts_with('*'),
-                     each->hostname.size());
+    return routing::host_closeness(each->hostname);
   });
   std::map<uint16_t, config::ListenerSettings> by_port;
   // The first certificate is for clients that name no known host, so the widest listener's leads.

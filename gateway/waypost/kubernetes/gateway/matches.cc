@@ -100,13 +100,17 @@ routing::Rule ranked(routing::Rule rule) {
 
 }  // namespace
 
+bool is_prefix_match(const Json& match) {
+  return text_at(at(match, "path"), "type", "PathPrefix") == "PathPrefix";
+}
+
 routing::Rule read_http_match(const Json& match) {
   const Json& path = at(match, "path");
   const std::string value = text_at(path, "value", "/");
   routing::Rule rule{.conditions = {.headers = field_tests(at(match, "headers"), true),
                                     .query = field_tests(at(match, "queryParams"), false),
                                     .sole_method = text_at(match, "method")}};
-  if (text_at(path, "type", "PathPrefix") == "PathPrefix") {
+  if (is_prefix_match(match)) {
     rule.pattern = pattern_of(literal_pattern(value), routing::PatternKind::kPrefix);
   } else {
     rule.pattern = is_regex(path) ? regex_pattern(value)

@@ -9,6 +9,8 @@ namespace waypost::kubernetes {
 
 routing::Rule read_http_match(const Json& match);
 routing::Rule read_grpc_match(const Json& match);
+// Of an HTTPRoute's match.
+bool is_prefix_match(const Json& match);
 
 // With whatever may not stand in a URL's path percent-encoded.
 std::string encoded_path(std::string_view path);

@@ -42,10 +42,6 @@ std::optional<std::string> take_host(Json& filter) {
   return host;
 }
 
-bool is_prefix_match(const Json& match) {
-  return text_at(at(match, "path"), "type", "PathPrefix") == "PathPrefix";
-}
-
 }  // namespace
 
 RuleHandling::RuleHandling(const Json& rule, const Referrer& from, const std::string& name,

@@ -133,11 +133,10 @@ bool yields_to_cluster_route(const config::Settings& settings, const config::Own
   const routing::Match match = settings.router.match(request.plan.request, request.arena);
   if (match.outcome != routing::Outcome::kMatched) return false;
   const routing::Conditions& where = settings.routes[match.rule]->rule.conditions;
-  const auto closeness = [](std::string_view host) {
-    return std::pair(!host.empty() && !host.starts_with('*'), host.size());
-  };
+
   return !where.section.empty() && std::ranges::any_of(where.hosts, [&](const std::string& host) {
-    return routing::host_matches(host, request.head.host) && closeness(host) > closeness(own.host);
+    return routing::host_matches(host, request.head.host) &&
+           routing::host_closeness(host) > routing::host_closeness(own.host);
   });
 }
 

@@ -220,6 +220,14 @@ class Routes(Case):
             self.expect(target, outcome)
         self.expect("/a", 404, 8000)
 
+    def test_a_plugin_of_the_server_blocks_a_path_on_a_host_that_a_route_names(self):
+        self.apply(route("shop/web", rule("/", "shop-v1"), hostnames=["shop.example"]))
+        block = '[plugin.block]\ntype = "respond"\nstatus = 403\nif = { prefix = "/internal" }'
+        self.launch(self.table(block).replace("[server]", '[server]\nplugins = ["block"]')
+                    ).wait_until_ready()
+        for target, outcome in (("/internal/a", 403), ("/a", "one")):
+            self.expect(target, outcome, headers={"Host": "shop.example"})
+
     def test_cors_takes_every_host_of_a_scheme(self):
         cors = {"type": "CORS", "cors": {"allowOrigins": ["https://*"]}}
         self.apply(route("shop/web", rule("/", "shop-v1", cors)))
@@ -423,6 +431,11 @@ class Listeners(Case):
                            b"GET / HTTP/1.1\r\nHost: a.example\r\nConnection: close\r\n\r\n")
             self.assertIn(b'"x-forwarded-for": "203.0.113.7"', client.makefile("rb").read())
         self.assertRaises(OSError, fetch, 8080, "/")
+
+    def test_they_bind_only_the_given_address(self):
+        self.start()
+        self.expect("/", 404)
+        self.assertRaises(ConnectionRefusedError, socket.create_connection, ("127.0.0.2", 8080))
 
     def test_a_name_that_no_secret_can_have_holds_nothing_up(self):
         self.add_listener(https_listener("a,b"))
